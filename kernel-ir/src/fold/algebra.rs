@@ -1,0 +1,238 @@
+//! Algebraic identities, and the canonical form of arithmetic: constants go right and outward, so that addresses
+//! which differ by a constant share everything else.
+
+use super::{float_bits, float_value};
+use crate::BinaryOp::*;
+use crate::{BinaryOp, Builder, CastOp, Op, Scalar, Type, UnaryOp, Value};
+
+/// Operations that give back an operand or a constant.
+pub(super) fn identity(b: &mut Builder, op: BinaryOp, ty: Type, left: Value, right: Value) -> Option<Value> {
+    if op.is_commutative() && b.is_constant(left) && !b.is_constant(right) {
+        return Some(b.binary(op, right, left));
+    }
+    if left == right {
+        match op {
+            And | Or | SMin | SMax | UMin | UMax => return Some(left),
+            Sub | Xor => return Some(b.int(ty, 0)),
+            _ => {}
+        }
+    }
+    let bits = b.constant(right)?;
+    let is_ones = bits == ty.scalar.ones();
+    match op {
+        _ if op.is_shift() && bits % u64::from(ty.scalar.bits()) == 0 => Some(left),
+        Add | Sub | Or | Xor | UMax | FSub if bits == 0 => Some(left),
+        Mul | And | UMin if bits == 0 => Some(right),
+        Mul | SDiv | UDiv if bits == 1 => Some(left),
+        SDiv | UDiv if bits == 0 => Some(left),
+        SRem | URem if bits <= 1 => Some(b.int(ty, 0)),
+        And | UMin if is_ones => Some(left),
+        Or | UMax if is_ones => Some(right),
+        FAdd if bits == ty.scalar.sign_bit() => Some(left),
+        FMul | FDiv if bits == float_bits(ty.scalar, 1.0) => Some(left),
+        _ => None,
+    }
+}
+
+pub(super) fn binary(b: &mut Builder, op: BinaryOp, ty: Type, left: Value, right: Value) -> Option<Value> {
+    if op.is_float() {
+        return float_binary(b, op, ty, left, right);
+    }
+    if ty.is_bool()
+        && let Some(simpler) = super::conditions::logic(b, op, left, right)
+    {
+        return Some(simpler);
+    }
+    match b.signed_constant(right) {
+        Some(constant) => with_constant(b, op, ty, left, constant),
+        None => without_constant(b, op, ty, left, right),
+    }
+}
+
+fn with_constant(b: &mut Builder, op: BinaryOp, ty: Type, left: Value, constant: i64) -> Option<Value> {
+    let (width, unsigned) = (i64::from(ty.scalar.bits()), constant as u64 & ty.scalar.ones());
+    let log2 = unsigned.is_power_of_two().then(|| i64::from(unsigned.trailing_zeros()));
+    match (op, log2) {
+        _ if op.is_shift() && !(0..width).contains(&constant) => {
+            return Some(b.binary_imm(op, left, constant & (width - 1)));
+        }
+        (Sub, _) => return Some(b.binary_imm(Add, left, constant.wrapping_neg())),
+        (Mul, Some(log2)) => return Some(b.binary_imm(Shl, left, log2)),
+        (Mul | SDiv, _) if constant == -1 => return Some(b.neg(left)),
+        (SRem, _) if constant == -1 => return Some(b.int(ty, 0)),
+        (UDiv, Some(log2)) => return Some(b.binary_imm(LShr, left, log2)),
+        (URem, Some(_)) => return Some(b.binary_imm(And, left, constant.wrapping_sub(1))),
+        _ => {}
+    }
+    let Op::Binary(inner) = b.op(left) else { return masked_extension(b, op, left, unsigned) };
+    let (x, first) = b.as_binary_imm(inner, left)?;
+    let combined = |b: &mut Builder, op| {
+        let first = b.int(ty, first);
+        b.binary_imm(op, first, constant)
+    };
+    match (inner, op) {
+        _ if inner == op && (matches!(op, Add | Mul) || op.is_bitwise() || op.is_min_max()) => {
+            let constant = combined(b, op);
+            Some(b.binary(op, x, constant))
+        }
+        (Add, Mul | Shl) => {
+            let (scaled, offset) = (b.binary_imm(op, x, constant), combined(b, op));
+            Some(b.add(scaled, offset))
+        }
+        (Mul, Shl) => Some(b.binary_imm(Mul, x, first.wrapping_shl(constant as u32))),
+        (Shl, Mul) => Some(b.binary_imm(Mul, x, constant.wrapping_shl(first as u32))),
+        (Shl, Shl) | (LShr, LShr) if first + constant >= width => Some(b.int(ty, 0)),
+        (Shl, Shl) | (LShr, LShr) | (AShr, AShr) => Some(b.binary_imm(op, x, (first + constant).min(width - 1))),
+        (LShr, And) if (ty.scalar.ones() >> first) & !unsigned == 0 => Some(left),
+        (Shl, And) if (ty.scalar.ones() << first) & ty.scalar.ones() & !unsigned == 0 => Some(left),
+        _ => None,
+    }
+}
+
+/// A mask that keeps every bit that a zero extension can set.
+fn masked_extension(b: &Builder, op: BinaryOp, left: Value, mask: u64) -> Option<Value> {
+    let extends = op == And && b.op(left) == Op::Cast(CastOp::ZExt);
+    (extends && b.ty(b.args(left)[0]).scalar.ones() & !mask == 0).then_some(left)
+}
+
+fn without_constant(b: &mut Builder, op: BinaryOp, ty: Type, left: Value, right: Value) -> Option<Value> {
+    if matches!(op, Add | Sub) {
+        if let Some((x, offset)) = b.as_binary_imm(Add, left) {
+            let sum = b.binary(op, x, right);
+            return Some(b.binary_imm(Add, sum, offset));
+        }
+        if let Some((y, offset)) = b.as_binary_imm(Add, right) {
+            let sum = b.binary(op, left, y);
+            return Some(b.binary_imm(op, sum, offset));
+        }
+        if let Some((zero, y)) = b.as_binary(Sub, right)
+            && b.constant(zero) == Some(0)
+        {
+            return Some(b.binary(if op == Add { Sub } else { Add }, left, y));
+        }
+    }
+    match op {
+        Sub => match b.as_binary(Add, left)? {
+            (x, y) | (y, x) if y == right => Some(x),
+            _ => None,
+        },
+        Add | Or | Xor => rotation(b, ty, left, right).or_else(|| rotation(b, ty, right, left)),
+        _ if op.is_shift() && b.constant(left) == Some(0) => Some(left),
+        _ if op.is_shift() => {
+            let (count, mask) = b.as_binary_imm(And, right)?;
+            let needed = i64::from(ty.scalar.bits()) - 1;
+            (mask & needed == needed).then(|| b.binary(op, left, count))
+        }
+        _ => None,
+    }
+}
+
+/// `x << n` joined with `x >> (width - n)`.
+fn rotation(b: &mut Builder, ty: Type, high: Value, low: Value) -> Option<Value> {
+    let ((x, up), (y, down)) = (b.as_binary_imm(Shl, high)?, b.as_binary_imm(LShr, low)?);
+    (x == y && up + down == i64::from(ty.scalar.bits())).then(|| b.binary_imm(Rotl, x, up))
+}
+
+fn float_binary(b: &mut Builder, op: BinaryOp, ty: Type, left: Value, right: Value) -> Option<Value> {
+    if matches!(op, FAdd | FSub) && b.op(right) == Op::Unary(UnaryOp::FNeg) {
+        let negated = b.args(right)[0];
+        return Some(b.binary(if op == FAdd { FSub } else { FAdd }, left, negated));
+    }
+    let divisor = float_value(ty.scalar, b.constant(right).filter(|_| op == FDiv)?);
+    let is_power_of_two = |x: f64| x.is_normal() && x.to_bits() << 12 == 0;
+    let reciprocal = float_value(ty.scalar, float_bits(ty.scalar, 1.0 / divisor));
+    (is_power_of_two(divisor) && reciprocal * divisor == 1.0).then(|| {
+        let reciprocal = b.float(ty, reciprocal);
+        b.binary(FMul, left, reciprocal)
+    })
+}
+
+pub(super) fn unary(b: &mut Builder, op: UnaryOp, operand: Value) -> Option<Value> {
+    let Op::Unary(inner) = b.op(operand) else { return None };
+    let x = b.args(operand)[0];
+    match (op, inner) {
+        (UnaryOp::FNeg, UnaryOp::FNeg) => Some(x),
+        (UnaryOp::FAbs, UnaryOp::FNeg | UnaryOp::FAbs) => Some(b.unary(op, x)),
+        _ => None,
+    }
+}
+
+pub(super) fn fma(b: &mut Builder, ty: Type, x: Value, y: Value, addend: Value) -> Option<Value> {
+    if b.is_constant(x) && !b.is_constant(y) {
+        return Some(b.fma(y, x, addend));
+    }
+    match b.constant(y).map(|bits| float_value(ty.scalar, bits))? {
+        1.0 => Some(b.binary(FAdd, x, addend)),
+        -1.0 => Some(b.binary(FSub, addend, x)),
+        _ => None,
+    }
+}
+
+pub(super) fn ptr_add(b: &mut Builder, pointer: Value, offset: Value) -> Option<Value> {
+    if b.constant(offset) == Some(0) {
+        return Some(pointer);
+    }
+    let (base, first) = b.split_address(pointer);
+    if first != 0 {
+        let Some(second) = b.signed_constant(offset) else {
+            let moved = b.ptr_add(base, offset);
+            return Some(b.ptr_add_imm(moved, first));
+        };
+        return Some(b.ptr_add_imm(base, first.wrapping_add(second)));
+    }
+    let (variable, constant) = b.as_binary_imm(Add, offset)?;
+    let moved = b.ptr_add(pointer, variable);
+    Some(b.ptr_add_imm(moved, constant))
+}
+
+pub(super) fn cast(b: &mut Builder, op: CastOp, to: Type, operand: Value) -> Option<Value> {
+    use CastOp::*;
+    if b.ty(operand) == to {
+        return Some(operand);
+    }
+    match (op, b.op(operand)) {
+        (Bitcast | Trunc, Op::Undef) => Some(b.undef(to)),
+        (Bitcast, Op::Cast(Bitcast)) => Some(b.bitcast(to, b.args(operand)[0])),
+        _ if !b.simplifies => None,
+        (_, Op::Cast(inner)) => cast_of_cast(b, op, to, inner, b.args(operand)[0]),
+        // Ids are 64 bits wide, and kernels mostly want 32 of them.
+        (Trunc, Op::Binary(inner @ (Add | Sub | Mul))) if b.ty(operand) == Type::I64 && is_shallow(b, operand, 4) => {
+            let [left, right] = [0, 1].map(|index| b.cast(Trunc, to, b.args(operand)[index]));
+            Some(b.binary(inner, left, right))
+        }
+        (Trunc, Op::Binary(Shl)) if b.ty(operand) == Type::I64 && is_shallow(b, operand, 4) => {
+            let (x, count) = b.as_binary_imm(Shl, operand)?;
+            let narrow = b.cast(Trunc, to, x);
+            Some(b.binary_imm(Mul, narrow, 1 << count))
+        }
+        _ => None,
+    }
+}
+
+/// Whether narrowing an expression ends within `depth` steps, so that it costs little to copy.
+fn is_shallow(b: &Builder, value: Value, depth: u32) -> bool {
+    match b.op(value) {
+        Op::Binary(Add | Sub | Mul | Shl) => {
+            depth > 0 && b.args(value).iter().all(|&arg| is_shallow(b, arg, depth - 1))
+        }
+        _ => true,
+    }
+}
+
+fn cast_of_cast(b: &mut Builder, outer: CastOp, to: Type, inner: CastOp, x: Value) -> Option<Value> {
+    use CastOp::*;
+    let from = b.ty(x).scalar;
+    match (outer, inner) {
+        (Trunc, Trunc) | (ZExt | SExt, ZExt) | (SExt, SExt) => Some(b.cast(inner, to, x)),
+        (Trunc, ZExt | SExt) => Some(b.resize_int(x, to.scalar, inner == SExt)),
+        // Machines convert signed 32-bit integers best.
+        (UToF, ZExt) | (SToF, ZExt | SExt) if from.bits() < 32 => {
+            let wide = b.ty(x).with_scalar(Scalar::I32);
+            let extended = b.cast(inner, wide, x);
+            Some(b.append(Op::Cast(SToF), to, &[extended]))
+        }
+        (SToF | UToF, ZExt) if from == Scalar::I32 => Some(b.cast(UToF, to, x)),
+        (SToF, SExt) if from == Scalar::I32 => Some(b.cast(SToF, to, x)),
+        _ => None,
+    }
+}
