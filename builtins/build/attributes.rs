@@ -7,7 +7,7 @@ const SCALARS: [&str; 11] =
     ["char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "half", "float", "double"];
 const ALL_WIDTHS: u32 = 1 << 1 | 1 << 2 | 1 << 3 | 1 << 4 | 1 << 8 | 1 << 16;
 
-/// `each a, b = 1, 2 | 3, 4`: the variables, and the rows of values that they take.
+/// `each a, b = 1, 2 | 3, 4`: the variables, and the rows of values that they take. A row may have more.
 #[derive(Clone)]
 struct Repetition {
     variables: Vec<String>,
@@ -95,7 +95,7 @@ fn repetition(text: &str) -> Result<Repetition, String> {
     let variables: Vec<String> = variables.split(',').map(|name| format!("${}", name.trim())).collect();
     let value = |value: &str| if value.trim() == "''" { String::new() } else { value.trim().to_owned() };
     let rows: Vec<Vec<String>> = rows.split(" | ").map(|row| row.split(',').map(value).collect()).collect();
-    if rows.iter().any(|row| row.len() != variables.len()) {
+    if rows.iter().any(|row| row.len() < variables.len()) {
         return Err(format!("each row needs {} values", variables.len()));
     }
     Ok(Repetition { variables, rows })

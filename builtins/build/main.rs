@@ -4,6 +4,7 @@
 //! loader thousands of relocations.
 
 mod attributes;
+mod shorthands;
 
 use std::collections::HashMap;
 use std::fmt::Write;
@@ -11,6 +12,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use attributes::Attributes;
+use shorthands::Shorthands;
 
 struct Definition {
     name: String,
@@ -24,26 +26,33 @@ fn main() {
     println!("cargo::rerun-if-changed=library");
     let entries = fs::read_dir("library").expect("the library folder is readable");
     let mut paths: Vec<PathBuf> = entries.map(|entry| entry.expect("the library folder is readable").path()).collect();
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == "cl"));
     paths.sort();
-    let mut definitions: Vec<Definition> = paths.iter().flat_map(|path| read_definitions(path)).collect();
+    let shorthands = Shorthands::read();
+    let mut definitions: Vec<Definition> = paths.iter().flat_map(|path| read_definitions(path, &shorthands)).collect();
     definitions.sort_by(|a, b| a.name.cmp(&b.name));
     write_table(&definitions, Path::new(&env::var_os("OUT_DIR").expect("Cargo sets OUT_DIR")));
 }
 
-fn read_definitions(path: &Path) -> Vec<Definition> {
+fn read_definitions(path: &Path, shorthands: &Shorthands) -> Vec<Definition> {
     let source = fs::read_to_string(path).expect("a library file is UTF-8");
     let mut definitions = Vec::new();
     let mut attributes = Attributes::default();
+    let mut named_rows: HashMap<&str, Vec<&str>> = HashMap::new();
     let mut text = String::new();
     for (index, line) in source.lines().enumerate() {
         let code = line.split_once("//").map_or(line, |(code, _)| code).trim();
-        if let Some(list) = code.strip_prefix('@') {
+        if let Some((name, rows)) = code.strip_prefix("@rows ").and_then(|rest| rest.split_once(" = ")) {
+            named_rows.entry(name).or_default().push(rows);
+        } else if let Some(list) = code.strip_prefix('@') {
+            let list =
+                named_rows.iter().fold(list.to_owned(), |list, (name, rows)| list.replace(name, &rows.join(" | ")));
             attributes = list.parse().unwrap_or_else(|error| panic!("{}:{}: {error}", path.display(), index + 1));
         } else if !code.is_empty() {
             text.push_str(code);
             text.push('\n');
             if code.ends_with([';', '}']) && text.matches('{').count() == text.matches('}').count() {
-                let variants = attributes.expand(&expand_polynomials(&std::mem::take(&mut text)));
+                let variants = attributes.expand(&shorthands.expand(&std::mem::take(&mut text)));
                 definitions.extend(variants.iter().map(|variant| split_definition(variant, &attributes)));
             }
         }
@@ -62,16 +71,6 @@ fn split_definition(text: &str, attributes: &Attributes) -> Definition {
         signature,
         attributes: attributes.clone(),
     }
-}
-
-/// Rewrites each `POLYNOMIAL(x, c0, c1, ...)` as nested calls of `fma`, by Horner's rule.
-fn expand_polynomials(text: &str) -> String {
-    let Some((before, rest)) = text.split_once("POLYNOMIAL(") else { return text.to_owned() };
-    let (arguments, after) = rest.split_once(')').expect("POLYNOMIAL has a closing parenthesis");
-    let mut arguments = arguments.split(',').map(|argument| argument.trim().to_owned());
-    let x = arguments.next().expect("splitting yields a part");
-    let sum = arguments.rev().reduce(|higher, coefficient| format!("fma({higher},{x},{coefficient})"));
-    format!("{before}{}{}", sum.expect("POLYNOMIAL has coefficients"), expand_polynomials(after))
 }
 
 fn write_table(definitions: &[Definition], folder: &Path) {

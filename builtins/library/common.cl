@@ -1,14 +1,12 @@
 // Common and geometric functions.
 
 @for floats
-$T min($T x, $T y) { return y < x ? y : x; }
-$T max($T x, $T y) { return x < y ? y : x; }
+// These give `x` unless `y` is strictly beyond it, so a NaN in `x` stays and one in `y` does not.
+$T min($T x, $T y);
+$T max($T x, $T y);
 
 // Like `fmin(fmax(x, least), greatest)`, this turns a NaN in `x` into `least`.
-$T clamp($T x, $T least, $T greatest) {
-    $T raised = least < x ? x : least;
-    return greatest < raised ? greatest : raised;
-}
+$T clamp($T x, $T least, $T greatest) { return min(max(least, x), greatest); }
 
 $T step($T edge, $T x) { return x < edge ? ($T)0 : ($T)1; }
 
@@ -44,11 +42,8 @@ $S dot($T a, $T b) { return fma(a.w, b.w, fma(a.z, b.z, fma(a.y, b.y, a.x * b.x)
 $T cross($T a, $T b) { return ($T)(cross(a.xyz, b.xyz), ($S)0); }
 
 // The power of two that brings a vector into range, given a sum of squares that overflowed or lost bits.
-@for float; widths 1
-$T __clift_norm_scale($T squares) { return squares > 1 ? 0x1p-66f : 0x1p100f; }
-
-@for double; widths 1
-$T __clift_norm_scale($T squares) { return squares > 1 ? 0x1p-514 : 0x1p600; }
+@for float double
+$T __clift_norm_scale($T squares) { return squares < 1 ? ($T)$[0x1p100f|0x1p600] : ($T)$[0x1p-66f|0x1p-514]; }
 
 @for floats; widths 1
 $T length($T p) { return fabs(p); }

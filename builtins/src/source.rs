@@ -25,18 +25,26 @@ pub(crate) fn instance(overload: &Overload, definition: &Definition, body: &str,
     function(overload, parameters.map(|parameter| parameter.name), &substitute(body, generic))
 }
 
-/// Replaces each `$` variable in `template`.
+/// Replaces each `$` variable in `template`, and each `$[text for float|text for double]`.
 fn substitute(template: &str, generic: Number) -> String {
     let mut pieces = template.split('$');
     let mut text = String::with_capacity(2 * template.len());
     text.extend(pieces.next());
     for piece in pieces {
+        if let Some(choice) = piece.strip_prefix('[') {
+            let (float, choice) = choice.split_once('|').expect("a choice has two sides");
+            let (double, rest) = choice.split_once(']').expect("a choice has an end");
+            text.extend([if generic.scalar == Scalar::Double { double } else { float }, rest]);
+            continue;
+        }
         let (variable, rest) = piece.split_at(piece.bytes().take_while(u8::is_ascii_uppercase).count());
         let (least, greatest) = generic.scalar.range();
         match variable {
             "N" if generic.lanes == 1 => Ok(()),
-            "N" | "LANES" => write!(text, "{}", generic.lanes),
+            "N" => write!(text, "{}", generic.lanes),
             "BITS" => write!(text, "{}", generic.scalar.bits()),
+            "MIN" if generic.scalar.is_float() => text.write_str("(-INFINITY)"),
+            "MAX" if generic.scalar.is_float() => text.write_str("INFINITY"),
             "MIN" => write!(text, "{}", integer_literal(least, generic.scalar)),
             "MAX" => write!(text, "{}", integer_literal(greatest, generic.scalar)),
             "LIMITS" => text.write_str(match generic.scalar {

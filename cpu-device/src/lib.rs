@@ -5,3 +5,4 @@ pub mod pool;
 pub mod process;
 pub mod settings;
 pub mod stack;
+pub mod support;

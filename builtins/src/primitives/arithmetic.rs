@@ -14,6 +14,11 @@ pub(super) fn emit(b: &mut Builder, call: &Call<'_>) -> Value {
         ("anywhere", &[x]) => join_lanes(b, BinaryOp::Or, Comparison::Ne, x),
         ("trunc", &[x]) => b.unary(UnaryOp::FTrunc, x),
         (name, &[x]) => b.unary(UnaryOp::from_name(name).expect("the IR has the operation under this name"), x),
+        ("min" | "max", &[x, y]) if call.generic.scalar.is_float() => {
+            let (lesser, greater) = if call.name == "min" { (y, x) } else { (x, y) };
+            let takes_second = b.compare(Comparison::FLt, lesser, greater);
+            b.select(takes_second, y, x)
+        }
         ("min", &[x, y]) => b.binary(by_sign(BinaryOp::SMin, BinaryOp::UMin), x, y),
         ("max", &[x, y]) => b.binary(by_sign(BinaryOp::SMax, BinaryOp::UMax), x, y),
         ("mul_hi", &[x, y]) => b.binary(by_sign(BinaryOp::SMulHigh, BinaryOp::UMulHigh), x, y),

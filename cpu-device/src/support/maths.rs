@@ -1,0 +1,54 @@
+//! The maths that the built-in library leaves to the host. It comes from the `libm` crate rather than the system's, so
+//! that results are the same everywhere and `errno` is left alone.
+
+macro_rules! host_functions {
+    ($(fn $name:ident($($parameter:ident: $ty:ty),*) -> $result:ty = $body:expr;)*) => {
+        $(extern "C" fn $name($($parameter: $ty),*) -> $result {
+            $body
+        })*
+
+        pub(super) fn lookup(name: &str) -> Option<*const u8> {
+            match name {
+                $(stringify!($name) => Some($name as *const u8),)*
+                _ => None,
+            }
+        }
+    };
+}
+
+host_functions! {
+    fn sin(x: f64) -> f64 = libm::sin(x);
+    fn cos(x: f64) -> f64 = libm::cos(x);
+    fn tan(x: f64) -> f64 = libm::tan(x);
+    fn log(x: f64) -> f64 = libm::log(x);
+    fn log2(x: f64) -> f64 = libm::log2(x);
+    fn log10(x: f64) -> f64 = libm::log10(x);
+    fn log1p(x: f64) -> f64 = libm::log1p(x);
+    fn cbrt(x: f64) -> f64 = libm::cbrt(x);
+    fn pow(x: f64, y: f64) -> f64 = libm::pow(x, y);
+    fn pown(x: f64, n: i32) -> f64 = libm::pow(x, n.into());
+    fn rootn(x: f64, n: i32) -> f64 = nth_root(x, n);
+    fn ldexp(x: f64, n: i32) -> f64 = libm::scalbn(x, n);
+    fn fmod(x: f64, y: f64) -> f64 = libm::fmod(x, y);
+    fn remainder(x: f64, y: f64) -> f64 = libm::remainder(x, y);
+    fn remquo_quotient(x: f64, y: f64) -> i32 = libm::remquo(x, y).1 % 128;
+    fn tgamma(x: f64) -> f64 = libm::tgamma(x);
+    fn lgamma(x: f64) -> f64 = libm::lgamma(x);
+    fn lgamma_sign(x: f64) -> i32 = if x <= 0.0 && x == x.floor() { 0 } else { libm::lgamma_r(x).1 };
+}
+
+fn nth_root(x: f64, n: i32) -> f64 {
+    let is_odd = n % 2 != 0;
+    if n == 0 || (x < 0.0 && !is_odd) {
+        return f64::NAN;
+    }
+    let (magnitude, n) = (x.abs(), f64::from(n));
+    let power = n.recip();
+    let mut root = libm::pow(magnitude, power);
+    if root.is_normal() {
+        // The logarithm of `x` magnifies what the rounding of `power` lost.
+        let lost = libm::fma(-power, n, 1.0) * power;
+        root += root * (lost * libm::log(magnitude));
+    }
+    if is_odd { root.copysign(x) } else { root }
+}
