@@ -70,7 +70,7 @@ $T cbrt($T x) {
     $T third = rint(e * 0.33333333f);
     $T rest = fma(third, -3, e);
     $T w = m * __clift_power_of_two(rest);
-    $T inverse = POLYNOMIAL(cbrt, m) * fma(fma(rest, 0.026810788f, -0.23311026f), rest, 1);
+    $T inverse = POLYNOMIAL(cbrt, m) * fma(fma(rest, ($S)0.026810788f, ($S)-0.23311026f), rest, 1);
     if (sizeof($S) == 8) {
         $T error = fma(-w * inverse, inverse * inverse, 1);
         inverse = fma(inverse * error, fma(error, ($S)2 / 9, ($S)1 / 3), inverse);

@@ -18,7 +18,7 @@ $T __clift_sin($T x) {
 
 // cos(x) is (-1)^n sin(x - (n - 1/2) pi).
 $T __clift_cos($T x) {
-    $T t = fma(fabs(x), #INVERSE_PI, 0.5f) + #ROUNDER;
+    $T t = fma(fabs(x), #INVERSE_PI, ($S)0.5f) + #ROUNDER;
     $T r = __clift_minus_pi(fabs(x), t - #ROUNDER - 0.5f);
     return __clift_flip_sign(__clift_sin_near_zero(r), as_$U(t) << ($BITS - 1));
 }
@@ -74,7 +74,7 @@ $T tanpi($T x) { return sinpi(x) / cospi(x); }
 @for float double
 // asin(a) for `a` up to a half, and above that acos(a) / 2.
 $T __clift_folded_asin($T a) {
-    $T rest = fma(a, -0.5f, 0.5f);
+    $T rest = fma(a, ($S)-0.5f, ($S)0.5f);
     $T z = min(a * a, rest);
     $T root = sqrt(rest);
     $T s = a <= 0.5f ? a : root;

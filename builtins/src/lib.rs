@@ -125,9 +125,9 @@ impl Builtin {
     }
 
     fn library_candidates(&self, arguments: &[Type]) -> Vec<Overload> {
-        // Vectors never convert, so a vector argument fixes the width. Failing that, a pointer to one does.
+        // Vectors never convert, so the last vector argument fixes the width. Failing that, a pointer to one does.
         let vector = |number: Option<Number>| number.map(|number| number.lanes).filter(|lanes| *lanes > 1);
-        let by_value = arguments.iter().find_map(|ty| vector(ty.number()));
+        let by_value = arguments.iter().rev().find_map(|ty| vector(ty.number()));
         let lanes = by_value.or_else(|| arguments.iter().find_map(|ty| vector(ty.underlying_number()))).unwrap_or(1);
         let is_likely = |generic: &Number| {
             arguments.iter().any(|ty| ty.underlying_number().is_some_and(|number| number.scalar == generic.scalar))
