@@ -84,6 +84,9 @@ def solve(fit: Fit, precision: int) -> tuple[list[Real], Real]:
 
     free = next(count for count in range(2, 40) if worst(remez(samples, leading, count)) <= fit.budget)
     rounded = [mp.fadd(exact, 0, prec=precision) for exact in remez(samples, leading, free)]
+    # Fit again after each rounding, to make up for it. The exchange cannot do that on an interval around zero.
+    for kept in range(len(leading) + 1, len(rounded)) if fit.interval[0] >= 0 else ():
+        rounded = [mp.fadd(exact, 0, prec=precision) for exact in remez(samples, rounded[:kept], len(rounded) - kept)]
     return rounded, worst(rounded)
 
 

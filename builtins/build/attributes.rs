@@ -20,7 +20,6 @@ pub struct Attributes {
     widths: Option<u32>,
     since: Option<u16>,
     ulp: Option<f32>,
-    per_lane: bool,
     half_via_float: bool,
     host: bool,
     repetitions: Vec<Repetition>,
@@ -42,7 +41,6 @@ impl FromStr for Attributes {
                 }
                 "since" => attributes.since = Some(value.parse()?),
                 "ulp" => attributes.ulp = Some(value.parse()?),
-                "per-lane" => attributes.per_lane = true,
                 "half-via-float" => {
                     attributes.half_via_float = true;
                     attributes.scalars |= scalar_set("half")?;
@@ -69,11 +67,11 @@ impl Attributes {
 
     /// The attributes as fields of the crate's `Definition`.
     pub fn fields(&self) -> String {
-        let Self { scalars, ulp, per_lane, half_via_float, host, .. } = self;
+        let Self { scalars, ulp, half_via_float, host, .. } = self;
         let widths = self.widths.unwrap_or(if *scalars == 0 { 1 << 1 } else { ALL_WIDTHS });
         let since = self.since.unwrap_or(100);
         format!(
-            "scalars: {scalars}, widths: {widths}, since: {since}, ulp: {ulp:?}, per_lane: {per_lane}, \
+            "scalars: {scalars}, widths: {widths}, since: {since}, ulp: {ulp:?}, \
              half_via_float: {half_via_float}, host: {host}"
         )
     }

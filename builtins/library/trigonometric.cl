@@ -4,10 +4,10 @@
 // x - n pi. Three terms leave a small relative error up to #REDUCIBLE, even next to a multiple of pi.
 $T __clift_minus_pi($T x, $T n) { return fma(n, -#PI_LOWEST, fma(n, -#PI_LOW, fma(n, -#PI, x))); }
 
-// sin(r) for |r| up to a little over pi / 2.
+// sin(r) for |r| up to a little over pi / 2. Rounding would take a few results past 1, and `asin` of them to NaN.
 $T __clift_sin_near_zero($T r) {
     $T z = r * r;
-    return fma(r * z, POLYNOMIAL(sin, z), r);
+    return min(max(fma(r * z, POLYNOMIAL(sin, z), r), ($T)-1), ($T)1);
 }
 
 $T __clift_sin($T x) {

@@ -237,7 +237,7 @@ impl Overload {
         let name = definition.name();
         if definition.half_via_float && generic.scalar == Scalar::Half {
             Some(source::widened(self, name, generic, Scalar::Float))
-        } else if generic.lanes > 1 && (definition.per_lane || definition.host) {
+        } else if generic.lanes > 1 && definition.host {
             Some(source::per_lane(self, name, generic.lanes))
         } else if definition.host && generic.scalar != Scalar::Double {
             Some(source::widened(self, name, generic, Scalar::Double))

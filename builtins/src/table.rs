@@ -29,8 +29,6 @@ pub(crate) struct Definition {
     widths: u32,
     pub since: u16,
     pub ulp: Option<f32>,
-    /// The body is for scalars, and a vector has it applied to each lane.
-    pub per_lane: bool,
     pub half_via_float: bool,
     /// A host function on doubles computes the result.
     pub host: bool,
