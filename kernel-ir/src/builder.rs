@@ -3,6 +3,8 @@
 use std::cmp::Ordering;
 
 use crate::fold::{self, float_bits};
+use crate::numbering::Numbering;
+use crate::range;
 use crate::{
     Access, AtomicOp, BinaryOp, Block, CastOp, Comparison, Edge, Function, Global, Inst, Loc, Op, Query, Scalar, Slot,
     Space, Terminator, Type, UnaryOp, Value, Values,
@@ -17,9 +19,7 @@ pub struct Builder {
     block: Block,
     /// The location given to new instructions.
     pub loc: Loc,
-    /// Whether to fold beyond constants. Passes that choose instructions for a machine turn this off, so that their
-    /// choices stay.
-    pub(crate) simplifies: bool,
+    numbering: Option<Numbering>,
 }
 
 impl std::ops::Deref for Builder {
@@ -47,7 +47,50 @@ macro_rules! binary_shorthands {
 impl Builder {
     /// Starts at the end of the entry block.
     pub fn new(function: Function) -> Self {
-        Self { function, block: Function::ENTRY, loc: Loc::NONE, simplifies: true }
+        Self { function, block: Function::ENTRY, loc: Loc::NONE, numbering: None }
+    }
+
+    /// A builder for an empty function that also reuses equal instructions. The flow must be reducible, and every
+    /// forward edge to a block must be made before the block is started.
+    pub fn numbered(function: Function) -> Self {
+        Self { numbering: Some(Numbering::default()), ..Self::new(function) }
+    }
+
+    pub(crate) fn simplifies(&self) -> bool {
+        !self.facts.legalised
+    }
+
+    /// `condition`, or its value if the way to this block has decided it.
+    pub(crate) fn decided(&mut self, condition: Value) -> Value {
+        let known = self.numbering.as_ref().and_then(|numbering| numbering.decided(condition));
+        known.map_or(condition, |truth| self.boolean(truth))
+    }
+
+    /// Ends the block with a branch to two new blocks.
+    pub fn fork(&mut self, condition: Value) -> [Block; 2] {
+        let arms = [self.add_block(), self.add_block()];
+        let cold = self.blocks[self.block].cold;
+        for arm in arms {
+            self.blocks[arm].cold = cold;
+        }
+        self.terminate(Terminator::Branch(condition, arms.map(Edge::from)));
+        if let Some(numbering) = &mut self.numbering {
+            numbering.decide(condition, arms);
+        }
+        arms
+    }
+
+    /// Puts an existing instruction at the end of the block.
+    pub(crate) fn keep(&mut self, value: Value) {
+        self.function.blocks[self.block].insts.push(value);
+    }
+
+    /// `op` of another function, as this one numbers it.
+    pub(crate) fn import(&mut self, source: &Function, op: Op) -> Op {
+        match op {
+            Op::Shuffle(pattern) => Op::Shuffle(self.pattern(&source.patterns[pattern])),
+            _ => op,
+        }
     }
 
     pub fn finish(self) -> Function {
@@ -60,6 +103,9 @@ impl Builder {
 
     pub fn switch_to(&mut self, block: Block) {
         self.block = block;
+        if let Some(numbering) = &mut self.numbering {
+            numbering.enter(block);
+        }
     }
 
     /// Any operation. The other methods are shorthands for this one.
@@ -75,8 +121,13 @@ impl Builder {
         if self.would_float(op, args) {
             return self.floating(op, ty, args);
         }
-        let value = self.function.values.push(Inst { op, ty, args: args.into(), loc: self.loc });
-        self.function.blocks[self.block].insts.push(value);
+        let value = self.function.values.next_key();
+        if let Some(known) = self.numbering.as_mut().and_then(|numbering| numbering.number(op, ty, args, value)) {
+            return known;
+        }
+        self.function.ranges[value] = range::of_inst(&self.function, op, ty, args);
+        self.function.values.push(Inst { op, ty, args: args.into(), loc: self.loc });
+        self.keep(value);
         value
     }
 
@@ -291,6 +342,9 @@ impl Builder {
     }
 
     pub fn terminate(&mut self, terminator: Terminator) {
+        if let Some(numbering) = &mut self.numbering {
+            terminator.edges().iter().for_each(|edge| numbering.add_edge_to(edge.block));
+        }
         let block = &mut self.function.blocks[self.block];
         block.terminator = terminator;
         block.terminator_loc = self.loc;

@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use crate::abi::ItemContext;
 use crate::debug::{Loc, Subprogram, Variable};
-use crate::{Op, Type};
+use crate::{Op, Range, Type};
 
 /// Declares an index into a `PrimaryMap`, and the prefix that it is printed with.
 macro_rules! entity {
@@ -122,6 +123,8 @@ pub struct BlockData {
     /// `Return(None)` until the block is given another.
     pub terminator: Terminator,
     pub terminator_loc: Loc,
+    /// It seldom runs, and belongs out of line.
+    pub cold: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -142,6 +145,21 @@ pub enum Inlining {
     Never,
 }
 
+/// What passes may assume about a function.
+#[derive(Clone, Debug, Default)]
+pub struct Facts {
+    /// Each query's answer is less than this. Zero says nothing.
+    pub query_limits: ItemContext,
+    /// The pointers among this many leading parameters point to different objects.
+    pub disjoint_params: usize,
+    /// Bit `n` is set if parameter `n` points to memory that can always be read and never changes.
+    pub readable_params: u64,
+    /// Every object is well under 2 GiB, so a 32-bit index that is in bounds has not wrapped.
+    pub small_objects: bool,
+    /// Its instructions have been chosen for a machine, so folding leaves them as they are.
+    pub legalised: bool,
+}
+
 #[derive(Clone, Debug)]
 pub struct Function {
     pub name: String,
@@ -152,11 +170,13 @@ pub struct Function {
     pub library: bool,
     /// How the source declares it, in a module built for debugging.
     pub subprogram: Option<Arc<Subprogram>>,
+    pub facts: Facts,
     pub values: PrimaryMap<Value, Inst>,
     /// Blocks that cannot be reached are allowed, and ignored.
     pub blocks: PrimaryMap<Block, BlockData>,
     pub slots: PrimaryMap<Slot, SlotData>,
     pub patterns: PrimaryMap<Pattern, Arc<[u16]>>,
+    pub(crate) ranges: SecondaryMap<Value, Option<Range>>,
     floating: FxHashMap<(Op, Type, Values), Value>,
     pattern_ids: FxHashMap<Arc<[u16]>, Pattern>,
 }
@@ -173,6 +193,8 @@ impl Function {
             inlining: Inlining::Auto,
             library: false,
             subprogram: None,
+            facts: Facts::default(),
+            ranges: SecondaryMap::new(),
             values: PrimaryMap::new(),
             blocks: PrimaryMap::new(),
             slots: PrimaryMap::new(),
@@ -192,6 +214,7 @@ impl Function {
         let mut function = Self::new(self.name.clone(), params, result);
         function.inlining = self.inlining;
         function.library = self.library;
+        function.facts = self.facts.clone();
         function.subprogram = self.subprogram.clone();
         function
     }
@@ -205,8 +228,8 @@ impl Function {
     }
 
     pub fn add_block(&mut self) -> Block {
-        let terminator = Terminator::Return(None);
-        self.blocks.push(BlockData { params: Vec::new(), insts: Vec::new(), terminator, terminator_loc: Loc::NONE })
+        let (terminator, terminator_loc) = (Terminator::Return(None), Loc::NONE);
+        self.blocks.push(BlockData { params: Vec::new(), insts: Vec::new(), terminator, terminator_loc, cold: false })
     }
 
     pub fn add_param(&mut self, block: Block, ty: Type) -> Value {
@@ -233,6 +256,31 @@ impl Function {
 
     pub fn edges(&self, block: Block) -> &[Edge] {
         self.blocks[block].terminator.edges()
+    }
+
+    /// The block that defines each value. Floating values have none.
+    pub fn homes(&self) -> SecondaryMap<Value, Option<Block>> {
+        let mut homes = SecondaryMap::with_capacity(self.values.len());
+        for (block, data) in &self.blocks {
+            for &value in data.params.iter().chain(&data.insts) {
+                homes[value] = Some(block);
+            }
+        }
+        homes
+    }
+
+    /// Every value that a block's instructions and terminator use.
+    pub fn uses(&self, block: Block) -> impl Iterator<Item = Value> {
+        let data = &self.blocks[block];
+        data.insts.iter().flat_map(|&value| self.args(value)).copied().chain(data.terminator.uses())
+    }
+
+    pub fn use_counts(&self) -> SecondaryMap<Value, u32> {
+        let mut counts = SecondaryMap::with_capacity(self.values.len());
+        for value in self.blocks.keys().flat_map(|block| self.uses(block)) {
+            counts[value] += 1;
+        }
+        counts
     }
 
     /// The instructions of every block.

@@ -10,22 +10,29 @@ mod builder;
 pub mod debug;
 mod fold;
 mod function;
+pub mod legalise;
 mod module;
+mod numbering;
 mod op;
+pub mod passes;
+mod range;
 pub mod text;
 mod types;
+pub mod vectorise;
 mod verify;
+pub mod workgroup;
 
 pub use builder::Builder;
 pub use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 pub use debug::Loc;
 pub use function::{
-    Block, BlockData, Edge, Function, Inlining, Inst, Pattern, Slot, SlotData, Terminator, Value, Values,
+    Block, BlockData, Edge, Facts, Function, Inlining, Inst, Pattern, Slot, SlotData, Terminator, Value, Values,
 };
 pub use module::{
     ArgumentKind, Func, Global, GlobalData, Host, HostFunction, ImageAccess, ImageKind, Kernel, KernelArgument, Module,
     Relocation,
 };
 pub use op::{Access, AtomicOp, BinaryOp, CastOp, Comparison, Op, Query, UnaryOp};
+pub use range::Range;
 pub use types::{Scalar, Space, Type};
 pub use verify::{VerifyError, verify, verify_function};

@@ -55,6 +55,9 @@ named_enum! {
         Mul = "mul",
         SMulHigh = "smulhigh",
         UMulHigh = "umulhigh",
+        /// The whole product of the low halves of two `I64`. Only in legalised code.
+        SMulHalves = "smulhalves",
+        UMulHalves = "umulhalves",
         /// Like the other divisions and remainders, divides by 1 where the divisor is 0 or the quotient overflows.
         SDiv = "sdiv",
         UDiv = "udiv",
@@ -218,6 +221,10 @@ pub enum Op {
     Shuffle(Pattern),
     /// (`Bool` vector of at most 64 lanes): an `I64` with bit `n` set where lane `n` is true.
     MaskBits,
+    /// (two vectors of signed integers): their lanes in order, saturated to half the width. Only in legalised code.
+    Pack {
+        signed: bool,
+    },
 
     /// (address).
     Load(Access),
@@ -227,8 +234,6 @@ pub enum Op {
     MaskedLoad(Access),
     /// (address, value, mask).
     MaskedStore(Access),
-    /// (address, `I32` or `I64` vector): loads each lane from the address plus its signed index times the scale.
-    Gather(Access, u8),
     /// (destination, source): copies bytes between ranges that are the same or do not overlap.
     Copy {
         to: Space,
@@ -260,13 +265,13 @@ impl Op {
 
     /// Whether this reads memory and does nothing else.
     pub fn reads_only(self) -> bool {
-        matches!(self, Self::Load(access) | Self::MaskedLoad(access) | Self::Gather(access, _) if !access.volatile)
+        matches!(self, Self::Load(access) | Self::MaskedLoad(access) if !access.volatile)
     }
 
     /// Whether this must run even if its result is unused.
     pub fn has_effect(self) -> bool {
         match self {
-            Self::Load(access) | Self::MaskedLoad(access) | Self::Gather(access, _) => access.volatile,
+            Self::Load(access) | Self::MaskedLoad(access) => access.volatile,
             Self::Store(_) | Self::MaskedStore(_) | Self::Copy { .. } | Self::Zero { .. } => true,
             Self::Atomic(..) | Self::Fence | Self::Barrier | Self::Call(_) | Self::CallHost(_) => true,
             _ => false,
@@ -314,7 +319,10 @@ impl BinaryOp {
         use BinaryOp::*;
         self.is_bitwise()
             || self.is_min_max()
-            || matches!(self, Add | Mul | SMulHigh | UMulHigh | SAddSat | UAddSat | FAdd | FMul)
+            || matches!(
+                self,
+                Add | Mul | SMulHigh | UMulHigh | SMulHalves | UMulHalves | SAddSat | UAddSat | FAdd | FMul
+            )
     }
 }
 
@@ -340,5 +348,12 @@ impl Comparison {
             Self::FNe => Self::FEq,
             Self::FLt | Self::FLe => return None,
         })
+    }
+}
+
+impl AtomicOp {
+    /// The operation that makes the new value from the old one and the operand.
+    pub fn arithmetic(self) -> Option<BinaryOp> {
+        BinaryOp::from_name(self.name())
     }
 }

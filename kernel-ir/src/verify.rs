@@ -5,6 +5,7 @@ use std::fmt;
 use cranelift_entity::SecondaryMap;
 
 use crate::analysis::Flow;
+use crate::legalise::ANY_LANE;
 use crate::{AtomicOp, Block, CastOp, Function, Module, Op, Scalar, Terminator, Type, Value};
 
 #[derive(Debug)]
@@ -98,14 +99,16 @@ fn is_well_typed(function: &Function, module: Option<&Module>, value: Value) -> 
         (Op::Shuffle(pattern), sources) => {
             let (lanes, total) = (&function.patterns[pattern], sources.iter().map(|source| source.lanes).sum());
             let are_vectors = sources.iter().all(|source| source.is_vector() && source.scalar == ty.scalar);
-            are_vectors && lanes.len() == usize::from(ty.lanes) && lanes.iter().all(|&lane| lane < total)
+            are_vectors
+                && lanes.len() == usize::from(ty.lanes)
+                && lanes.iter().all(|&lane| lane < total || lane == ANY_LANE)
         }
         (Op::MaskBits, &[mask]) => ty == Type::I64 && masks(mask, mask) && mask.lanes <= 64,
+        (Op::Pack { .. }, &[x, y]) => x == y && ty.bytes() == x.bytes() && ty.lanes == 2 * x.lanes && ty.is_int(),
         (Op::Load(_), [Type::PTR]) => !is_void,
         (Op::Store(_), &[Type::PTR, stored]) => is_void && stored != Type::VOID,
         (Op::MaskedLoad(_), &[Type::PTR, mask]) => masks(mask, ty),
         (Op::MaskedStore(_), &[Type::PTR, stored, mask]) => is_void && masks(mask, stored),
-        (Op::Gather(..), &[Type::PTR, indexes]) => indexes.is_int() && indexes.lanes >= ty.lanes,
         (Op::Copy { .. }, [Type::PTR, Type::PTR]) | (Op::Zero { .. }, [Type::PTR]) => is_void,
         (Op::Atomic(AtomicOp::Store, _), [Type::PTR, Type::I32 | Type::I64]) => is_void,
         (Op::Atomic(op, _), [Type::PTR, operands @ ..]) => {

@@ -64,7 +64,7 @@ fn with_constant(b: &mut Builder, op: BinaryOp, ty: Type, left: Value, constant:
         (URem, Some(_)) => return Some(b.binary_imm(And, left, constant.wrapping_sub(1))),
         _ => {}
     }
-    let Op::Binary(inner) = b.op(left) else { return masked_extension(b, op, left, unsigned) };
+    let Op::Binary(inner) = b.op(left) else { return None };
     let (x, first) = b.as_binary_imm(inner, left)?;
     let combined = |b: &mut Builder, op| {
         let first = b.int(ty, first);
@@ -83,16 +83,9 @@ fn with_constant(b: &mut Builder, op: BinaryOp, ty: Type, left: Value, constant:
         (Shl, Mul) => Some(b.binary_imm(Mul, x, constant.wrapping_shl(first as u32))),
         (Shl, Shl) | (LShr, LShr) if first + constant >= width => Some(b.int(ty, 0)),
         (Shl, Shl) | (LShr, LShr) | (AShr, AShr) => Some(b.binary_imm(op, x, (first + constant).min(width - 1))),
-        (LShr, And) if (ty.scalar.ones() >> first) & !unsigned == 0 => Some(left),
         (Shl, And) if (ty.scalar.ones() << first) & ty.scalar.ones() & !unsigned == 0 => Some(left),
         _ => None,
     }
-}
-
-/// A mask that keeps every bit that a zero extension can set.
-fn masked_extension(b: &Builder, op: BinaryOp, left: Value, mask: u64) -> Option<Value> {
-    let extends = op == And && b.op(left) == Op::Cast(CastOp::ZExt);
-    (extends && b.ty(b.args(left)[0]).scalar.ones() & !mask == 0).then_some(left)
 }
 
 fn without_constant(b: &mut Builder, op: BinaryOp, ty: Type, left: Value, right: Value) -> Option<Value> {
@@ -193,7 +186,7 @@ pub(super) fn cast(b: &mut Builder, op: CastOp, to: Type, operand: Value) -> Opt
     match (op, b.op(operand)) {
         (Bitcast | Trunc, Op::Undef) => Some(b.undef(to)),
         (Bitcast, Op::Cast(Bitcast)) => Some(b.bitcast(to, b.args(operand)[0])),
-        _ if !b.simplifies => None,
+        _ if !b.simplifies() => None,
         (_, Op::Cast(inner)) => cast_of_cast(b, op, to, inner, b.args(operand)[0]),
         // Ids are 64 bits wide, and kernels mostly want 32 of them.
         (Trunc, Op::Binary(inner @ (Add | Sub | Mul))) if b.ty(operand) == Type::I64 && is_shallow(b, operand, 4) => {

@@ -34,7 +34,7 @@ pub(super) fn compare(b: &mut Builder, comparison: Comparison, ty: Type, left: V
         }
         _ => {}
     }
-    of_two_constants(b, comparison, left, right).or_else(|| of_extensions(b, comparison, left, right))
+    of_two_constants(b, comparison, left, right)
 }
 
 /// A condition, and the constants that `value` is when it is true and false.
@@ -61,30 +61,6 @@ fn of_two_constants(b: &mut Builder, comparison: Comparison, left: Value, right:
         return None;
     };
     Some(b.select(condition, x, y))
-}
-
-/// Compares before extending, where both sides are extended alike.
-fn of_extensions(b: &mut Builder, comparison: Comparison, left: Value, right: Value) -> Option<Value> {
-    let model = if b.is_constant(left) { right } else { left };
-    let Op::Cast(cast @ (CastOp::ZExt | CastOp::SExt)) = b.op(model) else { return None };
-    let (wide, narrow) = (b.ty(model), b.ty(b.args(model)[0]));
-    if narrow.scalar.bits() != 32 {
-        return None;
-    }
-    let mut narrowed = |value: Value| {
-        if b.op(value) == Op::Cast(cast) {
-            return Some(b.args(value)[0]).filter(|&inner| b.ty(inner) == narrow);
-        }
-        let truncated = b.is_constant(value).then(|| b.cast(CastOp::Trunc, narrow, value))?;
-        (b.cast(cast, wide, truncated) == value).then_some(truncated)
-    };
-    let (left, right) = (narrowed(left)?, narrowed(right)?);
-    let comparison = match (cast, comparison) {
-        (CastOp::ZExt, SLt) => ULt,
-        (CastOp::ZExt, SLe) => ULe,
-        _ => comparison,
-    };
-    Some(b.compare(comparison, left, right))
 }
 
 pub(super) fn select(b: &mut Builder, ty: Type, condition: Value, if_true: Value, if_false: Value) -> Option<Value> {

@@ -12,13 +12,13 @@ pub(super) fn constant(b: &mut Builder, op: Op, ty: Type, args: &[Value]) -> Opt
     }
     let from = b.ty(args[0]);
     if op == Op::MaskBits {
-        let bits = (0..from.lanes.into()).filter_map(|lane| Some(b.constant_lane(args[0], lane)? << lane)).sum();
+        let bits = (0..from.lanes.into()).filter_map(|lane| Some((b.constant_lane(args[0], lane)? & 1) << lane)).sum();
         return Some(b.bits(ty, bits));
     }
     if op == Op::Cast(CastOp::Bitcast) {
         return Some(reinterpret(b, ty, args[0]));
     }
-    if !op.is_lanewise() {
+    if !op.is_lanewise() || (b.facts.legalised && ty.is_vector() && !matches!(op, Op::Binary(_))) {
         return None;
     }
     let result = |b: &Builder, lane| {
@@ -57,7 +57,7 @@ impl Builder {
 }
 
 /// One lane of a lanewise operation whose first operand is a `from`. Bits above the result's width are arbitrary.
-fn evaluate(op: Op, from: Scalar, to: Scalar, args: &[u64]) -> u64 {
+pub(crate) fn evaluate(op: Op, from: Scalar, to: Scalar, args: &[u64]) -> u64 {
     match (op, args) {
         (Op::Unary(op), &[x]) => unary(op, to, x),
         (Op::Binary(op), &[x, y]) if op.is_float() => float_binary(op, to, x, y),
@@ -139,6 +139,8 @@ fn int_binary(op: BinaryOp, ty: Scalar, x: u64, y: u64) -> u64 {
         BinaryOp::Mul => x.wrapping_mul(y),
         BinaryOp::SMulHigh => ((sx * sy) >> ty.bits()) as u64,
         BinaryOp::UMulHigh => ((u128::from(x) * u128::from(y)) >> ty.bits()) as u64,
+        BinaryOp::SMulHalves => (i64::from(x as i32) * i64::from(y as i32)) as u64,
+        BinaryOp::UMulHalves => u64::from(x as u32) * u64::from(y as u32),
         BinaryOp::SDiv => sx.checked_div(sy).unwrap_or(sx) as u64,
         BinaryOp::UDiv => x.checked_div(y).unwrap_or(x),
         BinaryOp::SRem => sx.checked_rem(sy).unwrap_or(0) as u64,

@@ -17,20 +17,20 @@ pub(super) fn fold(b: &mut Builder, op: Op, ty: Type, args: &[Value]) -> Option<
             _ => None,
         },
         Op::Build if args.iter().all(|&arg| arg == args[0]) => Some(b.splat(args[0], ty.lanes)),
-        Op::Build if b.simplifies && args.iter().all(|&arg| matches!(b.op(arg), Op::Extract(_))) => {
+        Op::Build if b.simplifies() && args.iter().all(|&arg| matches!(b.op(arg), Op::Extract(_))) => {
             let picks: Vec<Pick> = args.iter().map(|&arg| (arg, 0)).collect();
             let sources: Vec<Value> = args.iter().map(|&arg| b.args(arg)[0]).collect();
             (distinct(&sources).len() <= 2).then(|| gather_lanes(b, &picks))
         }
-        Op::Extract(lane) if b.simplifies || b.is_floating(args[0]) => Some(gather_lanes(b, &[(args[0], lane)])),
+        Op::Extract(lane) if b.simplifies() || b.is_floating(args[0]) => Some(gather_lanes(b, &[(args[0], lane)])),
         Op::Insert(lane)
-            if b.simplifies && matches!(b.op(args[0]), Op::Build | Op::Const(_) | Op::Undef | Op::Splat) =>
+            if b.simplifies() && matches!(b.op(args[0]), Op::Build | Op::Const(_) | Op::Undef | Op::Splat) =>
         {
             let lanes: Values =
                 (0..ty.lanes).map(|at| if at == lane { args[1] } else { b.extract(args[0], at) }).collect();
             Some(b.build(&lanes))
         }
-        Op::Shuffle(pattern) if b.simplifies => Some(b.shuffle(args, &b.patterns[pattern].clone())),
+        Op::Shuffle(pattern) if b.simplifies() => Some(b.shuffle(args, &b.patterns[pattern].clone())),
         _ => None,
     }
 }
@@ -78,7 +78,7 @@ fn trace(function: &Function, mut pick_of: Pick, to_scalars: bool) -> Pick {
 pub(crate) fn gather_lanes(b: &mut Builder, picks: &[Pick]) -> Value {
     let ty = b.ty(picks[0].0).with_lanes(picks.len() as u16);
     let traced = |b: &Builder, to_scalars| -> Vec<Pick> {
-        picks.iter().map(|&pick| if b.simplifies { trace(b, pick, to_scalars) } else { pick }).collect()
+        picks.iter().map(|&pick| if b.simplifies() { trace(b, pick, to_scalars) } else { pick }).collect()
     };
     let is_scalar = |b: &Builder, &(value, _): &Pick| !b.ty(value).is_vector() || b.is_floating(value);
     let deepest = traced(b, true);

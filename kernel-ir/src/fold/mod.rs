@@ -1,11 +1,12 @@
 //! Local simplification: what the builder tries before it makes an instruction. Every rule is exact.
 
 mod algebra;
+mod bounded;
 mod conditions;
 mod evaluate;
 mod lanes;
 
-pub(crate) use evaluate::{float_bits, float_value};
+pub(crate) use evaluate::{evaluate, float_bits, float_value};
 pub(crate) use lanes::{gather_lanes, lane_starts, pick};
 
 use crate::{BinaryOp, Builder, Function, Op, Type, Value};
@@ -18,13 +19,18 @@ pub(crate) fn fold(b: &mut Builder, op: Op, ty: Type, args: &[Value]) -> Option<
     if let Some(constant) = evaluate::constant(b, op, ty, args) {
         return Some(constant);
     }
+    if b.simplifies()
+        && let Some(simpler) = bounded::fold(b, op, ty, args)
+    {
+        return Some(simpler);
+    }
     match (op, args) {
         (Op::Splat | Op::Build | Op::Extract(_) | Op::Insert(_) | Op::Shuffle(_), _) => lanes::fold(b, op, ty, args),
         (Op::Binary(op), &[left, right]) => algebra::identity(b, op, ty, left, right)
-            .or_else(|| if b.simplifies { algebra::binary(b, op, ty, left, right) } else { None }),
+            .or_else(|| if b.simplifies() { algebra::binary(b, op, ty, left, right) } else { None }),
         (Op::Cast(op), &[operand]) => algebra::cast(b, op, ty, operand),
         (Op::PtrAdd, &[pointer, offset]) => algebra::ptr_add(b, pointer, offset),
-        _ if !b.simplifies => None,
+        _ if !b.simplifies() => None,
         (Op::Unary(op), &[operand]) => algebra::unary(b, op, operand),
         (Op::Fma, &[x, y, z]) => algebra::fma(b, ty, x, y, z),
         (Op::Compare(comparison), &[left, right]) => conditions::compare(b, comparison, ty, left, right),

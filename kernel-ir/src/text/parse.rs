@@ -128,11 +128,11 @@ impl<'a> Reader<'a> {
             ["shuffle", ref lanes @ ..] => {
                 Op::Shuffle(self.b.pattern(&lanes.iter().map(|lane| number(lane)).collect::<Option<Vec<_>>>()?))
             }
+            ["pack", signed] => Op::Pack { signed: number(signed)? },
             ["load", ref how @ ..] => Op::Load(access(how)?),
             ["store", ref how @ ..] => Op::Store(access(how)?),
             ["maskedload", ref how @ ..] => Op::MaskedLoad(access(how)?),
             ["maskedstore", ref how @ ..] => Op::MaskedStore(access(how)?),
-            ["gather", scale, ref how @ ..] => Op::Gather(access(how)?, number(scale)?),
             ["copy", bytes, to, from] => {
                 Op::Copy { to: Space::from_name(to)?, from: Space::from_name(from)?, bytes: number(bytes)? }
             }

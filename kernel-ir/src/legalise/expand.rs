@@ -1,0 +1,265 @@
+//! Rewrites the operations that machines lack in terms of those that they have, before vectors are cut to size.
+
+use super::Target;
+use crate::BinaryOp::*;
+use crate::passes::{Edit, edit};
+use crate::{Access, BinaryOp, Builder, CastOp, Comparison, Function, Op, Scalar, Space, Type, UnaryOp, Value};
+
+/// The longest copy that is written out as loads and stores.
+const INLINE_COPY_BYTES: u32 = 256;
+
+pub(super) fn expand(function: &mut Function, target: &Target) {
+    edit(function, |b, value| {
+        let inst = b.values[value].clone();
+        let mut expander = Expander { b, target };
+        match (inst.op, &inst.args[..]) {
+            (Op::Copy { bytes: 0, .. } | Op::Zero { bytes: 0, .. }, _) => Edit::Remove,
+            (Op::Copy { to, from, bytes: bytes @ ..=INLINE_COPY_BYTES }, &[destination, source]) => {
+                let value = expander.b.load(bytes_type(bytes), source, Access::to(from));
+                expander.store(destination, value, to)
+            }
+            (Op::Zero { space, bytes: bytes @ ..=INLINE_COPY_BYTES }, &[destination]) => {
+                let value = expander.b.int(bytes_type(bytes), 0);
+                expander.store(destination, value, space)
+            }
+            (op, args) => expander.expansion(op, inst.ty, args).into(),
+        }
+    });
+}
+
+fn bytes_type(bytes: u32) -> Type {
+    Type::new(Scalar::I8, bytes as u16)
+}
+
+pub(super) struct Expander<'a> {
+    pub b: &'a mut Builder,
+    pub target: &'a Target,
+}
+
+impl Expander<'_> {
+    fn store(&mut self, address: Value, value: Value, space: Space) -> Edit {
+        self.b.store(address, value, Access::to(space));
+        Edit::Remove
+    }
+
+    /// Builds an operation, expanding it if it must be.
+    pub fn emit(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
+        let is_constant = args.iter().all(|&arg| self.b.constant(arg).is_some()) && !ty.is_vector();
+        let expansion = if is_constant { None } else { self.expansion(op, ty, args) };
+        expansion.unwrap_or_else(|| self.b.emit(op, ty, args))
+    }
+
+    pub fn binary(&mut self, op: BinaryOp, left: Value, right: Value) -> Value {
+        self.emit(Op::Binary(op), self.b.ty(left), &[left, right])
+    }
+
+    pub fn imm(&mut self, op: BinaryOp, left: Value, right: i64) -> Value {
+        let right = self.b.int(self.b.ty(left), right);
+        self.binary(op, left, right)
+    }
+
+    pub fn cast(&mut self, op: CastOp, to: Scalar, operand: Value) -> Value {
+        let from = self.b.ty(operand);
+        if from.scalar == to { operand } else { self.emit(Op::Cast(op), from.with_scalar(to), &[operand]) }
+    }
+
+    pub fn lane_by_lane(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
+        let target = self.target;
+        self.b.per_lane(args, |b, lanes| Expander { b, target }.emit(op, ty.lane(), lanes))
+    }
+
+    fn expansion(&mut self, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
+        if !op.is_lanewise() || op == Op::Select {
+            return None;
+        }
+        match (op, args) {
+            _ if ty.is_float() || self.b.ty(args[0]).is_float() => self.float(op, ty, args),
+            (Op::Unary(op), &[x]) if ty.is_vector() => self.unary(op, ty, x),
+            (Op::Binary(op), &[x, y]) if op.is_division() => Some(self.division(op, ty, x, y)),
+            (Op::Binary(op @ (SAddSat | UAddSat | SSubSat | USubSat)), &[x, y]) => self.saturating(op, ty, x, y),
+            (Op::Binary(op @ (SMulHigh | UMulHigh)), &[x, y]) => self.high_product(op, ty, x, y),
+            (Op::Binary(op), &[x, y]) if ty.is_vector() && op.is_shift() => self.shift(op, ty, x, y),
+            (Op::Binary(Mul), &[x, y]) if ty.is_vector() => self.product(ty, x, y),
+            (Op::Binary(op), &[x, y]) if ty.is_vector() && op.is_min_max() && ty.scalar == Scalar::I64 => {
+                let is_less =
+                    self.b.compare(if matches!(op, SMin | SMax) { Comparison::SLt } else { Comparison::ULt }, x, y);
+                Some(if matches!(op, SMin | UMin) {
+                    self.b.select(is_less, x, y)
+                } else {
+                    self.b.select(is_less, y, x)
+                })
+            }
+            _ => None,
+        }
+    }
+
+    /// Does an operation in integers of twice the width.
+    fn widened(&mut self, op: BinaryOp, x: Value, y: Value, signed: bool) -> Value {
+        let wide = Scalar::int(2 * self.b.ty(x).scalar.bits());
+        let [x, y] = [x, y].map(|operand| self.b.resize_int(operand, wide, signed));
+        self.binary(op, x, y)
+    }
+
+    fn unary(&mut self, op: UnaryOp, ty: Type, x: Value) -> Option<Value> {
+        let width = i64::from(ty.scalar.bits());
+        let counted = match op {
+            UnaryOp::Abs if ty.scalar == Scalar::I64 => {
+                let sign = self.imm(AShr, x, 63);
+                let flipped = self.b.xor(x, sign);
+                return Some(self.b.sub(flipped, sign));
+            }
+            UnaryOp::Abs => return None,
+            UnaryOp::Clz => {
+                let smeared = (0..width.ilog2()).fold(x, |bits, step| {
+                    let shifted = self.imm(LShr, bits, 1 << step);
+                    self.b.or(bits, shifted)
+                });
+                self.b.not(smeared)
+            }
+            UnaryOp::Ctz => {
+                let (below, inverse) = (self.imm(Add, x, -1), self.b.not(x));
+                self.b.and(below, inverse)
+            }
+            _ => x,
+        };
+        let fields = [0x5555_5555_5555_5555, 0x3333_3333_3333_3333, 0x0f0f_0f0f_0f0f_0f0f];
+        let sum = (0..width.ilog2() as usize).fold(counted, |bits, step| {
+            let shifted = self.imm(LShr, bits, 1 << step);
+            let [low, high] = [bits, shifted].map(|part| self.imm(And, part, *fields.get(step).unwrap_or(&-1)));
+            self.b.add(low, high)
+        });
+        Some(self.imm(And, sum, 0x7f))
+    }
+
+    fn saturating(&mut self, op: BinaryOp, ty: Type, x: Value, y: Value) -> Option<Value> {
+        if ty.is_vector() && ty.scalar.bits() <= 16 {
+            return None;
+        }
+        if op == USubSat {
+            let least = self.binary(UMax, x, y);
+            return Some(self.b.sub(least, y));
+        }
+        if op == UAddSat {
+            let room = self.b.not(y);
+            let most = self.binary(UMin, x, room);
+            return Some(self.b.add(most, y));
+        }
+        let wrapped = self.b.binary(if op == SAddSat { Add } else { Sub }, x, y);
+        let (changed, other) = (self.b.xor(x, wrapped), self.b.xor(y, if op == SAddSat { wrapped } else { x }));
+        let both = self.b.and(changed, other);
+        let overflowed = self.b.compare_imm(Comparison::SLt, both, 0);
+        let sign = self.imm(AShr, x, i64::from(ty.scalar.bits()) - 1);
+        let limit = self.imm(Xor, sign, !ty.scalar.sign_bit() as i64);
+        Some(self.b.select(overflowed, limit, wrapped))
+    }
+
+    fn product(&mut self, ty: Type, x: Value, y: Value) -> Option<Value> {
+        match ty.scalar {
+            Scalar::I8 => {
+                let wide = self.widened(Mul, x, y, false);
+                Some(self.b.resize_int(wide, ty.scalar, false))
+            }
+            Scalar::I64 if [x, y].iter().all(|&operand| self.b.range(operand).fits(Scalar::I32)) => {
+                Some(self.b.binary(SMulHalves, x, y))
+            }
+            Scalar::I64 => {
+                let mut sum = self.b.binary(UMulHalves, x, y);
+                for (high, low) in [(x, y), (y, x)] {
+                    if !self.b.range(high).is_within(0, u32::MAX.into()) {
+                        let high = self.imm(LShr, high, 32);
+                        let cross = self.b.binary(UMulHalves, high, low);
+                        let cross = self.imm(Shl, cross, 32);
+                        sum = self.b.add(sum, cross);
+                    }
+                }
+                Some(sum)
+            }
+            _ => None,
+        }
+    }
+
+    fn high_product(&mut self, op: BinaryOp, ty: Type, x: Value, y: Value) -> Option<Value> {
+        let signed = op == SMulHigh;
+        if ty.scalar == Scalar::I64 {
+            return ty.is_vector().then(|| self.lane_by_lane(Op::Binary(op), ty, &[x, y]));
+        }
+        if ty.scalar != Scalar::I32 || ty.lanes % 2 == 1 {
+            let wide = self.widened(Mul, x, y, signed);
+            let high = self.imm(LShr, wide, ty.scalar.bits().into());
+            return Some(self.b.resize_int(high, ty.scalar, false));
+        }
+        // The even lanes are the low halves of 64-bit ones, and a shift brings the odd lanes there.
+        let pairs = Type::new(Scalar::I64, ty.lanes / 2);
+        let even = [x, y].map(|operand| self.b.bitcast(pairs, operand));
+        let odd = even.map(|operand| self.imm(LShr, operand, 32));
+        let [even, odd] = [even, odd].map(|[x, y]| self.b.binary(if signed { SMulHalves } else { UMulHalves }, x, y));
+        let halves = [self.imm(LShr, even, 32), odd].map(|product| self.b.bitcast(ty, product));
+        let lanes: Vec<u16> = (0..ty.lanes).map(|lane| lane + lane % 2 * ty.lanes).collect();
+        Some(self.b.shuffle(&halves, &lanes))
+    }
+
+    fn shift(&mut self, op: BinaryOp, ty: Type, x: Value, count: Value) -> Option<Value> {
+        let width = i64::from(ty.scalar.bits());
+        let constant = self.b.signed_constant(count).map(|count| count & (width - 1));
+        let is_uniform = constant.is_some() || self.b.op(count) == Op::Splat;
+        match (op, constant) {
+            (Rotl, Some(count)) if count % 8 == 0 => {
+                let (size, bytes) = (ty.scalar.bytes() as u16, self.b.bitcast(bytes_type(ty.bytes()), x));
+                let from = |byte: u16| byte / size * size + (byte + size - count as u16 / 8) % size;
+                let rotated = self.b.shuffle(&[bytes], &(0..ty.bytes() as u16).map(from).collect::<Vec<_>>());
+                Some(self.b.bitcast(ty, rotated))
+            }
+            (Rotl, _) => {
+                let back = self.map_count(count, |b, count| b.neg(count));
+                let (high, low) = (self.binary(Shl, x, count), self.binary(LShr, x, back));
+                Some(self.b.or(high, low))
+            }
+            (AShr, Some(63)) if ty.scalar == Scalar::I64 => {
+                let is_negative = self.b.compare_imm(Comparison::SLt, x, 0);
+                Some(self.b.resize_int(is_negative, ty.scalar, true))
+            }
+            (AShr, _) if ty.scalar == Scalar::I64 || (ty.scalar == Scalar::I8 && constant.is_some()) => {
+                let top = self.b.bits(ty, ty.scalar.sign_bit());
+                let (shifted, sign) = (self.binary(LShr, x, count), self.binary(LShr, top, count));
+                let flipped = self.b.xor(shifted, sign);
+                Some(self.b.sub(flipped, sign))
+            }
+            (_, Some(count)) if ty.scalar == Scalar::I8 && ty.lanes % 2 == 0 => {
+                let pairs = self.b.bitcast(Type::new(Scalar::I16, ty.lanes / 2), x);
+                let shifted = self.imm(op, pairs, count);
+                let shifted = self.b.bitcast(ty, shifted);
+                Some(self.imm(And, shifted, if op == Shl { 0xff << count } else { 0xff >> count }))
+            }
+            _ if ty.scalar == Scalar::I8 || (ty.scalar == Scalar::I16 && !is_uniform) => {
+                let wide = if is_uniform { Scalar::I16 } else { Scalar::I32 };
+                let count = self.map_count(count, |b, count| {
+                    let count = b.binary_imm(And, count, width - 1);
+                    b.resize_int(count, wide, false)
+                });
+                let x = self.b.resize_int(x, wide, op == AShr);
+                let shifted = self.binary(op, x, count);
+                Some(self.b.resize_int(shifted, ty.scalar, false))
+            }
+            _ if is_uniform || self.target.lane_shifts => None,
+            _ if ty.scalar == Scalar::I64 => Some(self.lane_by_lane(Op::Binary(op), ty, &[x, count])),
+            // One bit of the count at a time.
+            _ => Some((0..5).fold(x, |so_far, bit| {
+                let (shifted, flag) = (self.imm(op, so_far, 1 << bit), self.imm(Shl, count, 31 - bit));
+                let is_set = self.b.compare_imm(Comparison::SLt, flag, 0);
+                self.b.select(is_set, shifted, so_far)
+            })),
+        }
+    }
+
+    /// Changes a shift count so that one which is the same in every lane visibly stays so.
+    fn map_count(&mut self, count: Value, change: impl FnOnce(&mut Builder, Value) -> Value) -> Value {
+        let (lanes, op) = (self.b.ty(count).lanes, self.b.op(count));
+        let scalar = match op {
+            Op::Splat => self.b.args(count)[0],
+            Op::Const(_) => self.b.extract(count, 0),
+            _ => return change(self.b, count),
+        };
+        let changed = change(self.b, scalar);
+        self.b.splat(changed, lanes)
+    }
+}

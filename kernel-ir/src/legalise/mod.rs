@@ -1,0 +1,60 @@
+//! Brings a function down to what a machine with vector registers of one size can do. Every back end takes this form.
+//!
+//! In legalised code:
+//! - There is no `F16` (but for the operands of [`Target::half_casts`]), and no vector of `Bool` or `Ptr`. A mask is
+//!   a vector of integers that are 0 or -1.
+//! - Every vector is 16 bytes, or [`Target::vector_bytes`]. A shorter one lies in the low lanes, and a conversion
+//!   between lanes of different widths uses only the low lanes of its 16-byte side.
+//! - Vectors have no division, `MulHigh`, `Rotl` or bit counts, no `Mul` or shift of `I8`, no `AShr`, minimum,
+//!   maximum or `Abs` of `I64`, and saturate only `I8` and `I16`. A shift count is a constant or a `Splat`, unless
+//!   [`Target::lane_shifts`]. Integers compare by `Eq` and `SLt` alone, and only `I32` converts to and from floats.
+//! - `Extract` and `Insert` take 16-byte vectors, `Build` is constant, and `MaskBits` never takes `I16`.
+//! - A `Shuffle` has one or two operands. It moves whole 16-byte halves, or keeps each lane in its half, or has one
+//!   operand with lanes of at least 4 bytes. Its pattern may hold [`ANY_LANE`].
+//! - A scalar division cannot trap. There is no scalar saturation or `UToF`, and `SToF` takes `I32` or `I64`.
+//! - A call passes a vector as its registers. A result of several registers goes through a last, pointer parameter.
+
+mod division;
+mod expand;
+mod floats;
+mod memory;
+mod registers;
+mod shuffles;
+mod split;
+
+pub use shuffles::byte_pattern;
+
+use crate::Function;
+use crate::passes::checked;
+
+/// In a shuffle's pattern, a lane whose value does not matter.
+pub const ANY_LANE: u16 = u16::MAX;
+
+/// What a back end can do beyond the least.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Target {
+    /// 16 or 32.
+    pub vector_bytes: u32,
+    pub vector_registers: u32,
+    /// `MaskedLoad` and `MaskedStore` of lanes of 4 and 8 bytes.
+    pub masked_memory: bool,
+    /// A count for each lane in shifts of `I32` and `I64`.
+    pub lane_shifts: bool,
+    /// `FResize` between vectors of `F16` and `F32`.
+    pub half_casts: bool,
+}
+
+impl Target {
+    /// 128-bit vectors and nothing more.
+    pub const BASELINE: Self =
+        Self { vector_bytes: 16, vector_registers: 16, masked_memory: false, lane_shifts: false, half_casts: false };
+}
+
+/// Blocks, slots and locations stay as they are, so this also serves code that is to be debugged.
+pub fn legalise(mut function: Function, target: &Target) -> Function {
+    function.facts.legalised = true;
+    expand::expand(&mut function, target);
+    let legal = split::split(&function, target);
+    checked(&legal, "legalise");
+    legal
+}

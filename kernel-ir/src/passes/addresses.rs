@@ -1,0 +1,77 @@
+//! Passes that use what a launch shows about its buffers.
+
+use rustc_hash::FxHashSet;
+
+use super::edit::{Edit, edit};
+use crate::analysis::{Flow, Object, Objects};
+use crate::{Access, BinaryOp, Builder, CastOp, Function, Op, Space, Type, Value};
+
+/// The largest constant, in elements or bytes, that is taken out of an index. [`Facts::small_objects`](crate::Facts)
+/// leaves room for it.
+const CONSTANT_LIMIT: u64 = 1 << 24;
+
+/// Turns `p[i + 1]` into `(p + i)[1]` for a 32-bit `i`, so that neighbouring accesses share their address. That is
+/// exact if the access is in bounds and the object is small.
+pub fn peel_index_constants(function: &mut Function) {
+    if !function.facts.small_objects {
+        return;
+    }
+    edit(function, |b, value| {
+        if matches!(b.op(value), Op::Load(_) | Op::Store(_))
+            && let Some(address) = peeled(b, b.args(value)[0])
+        {
+            b.values[value].args[0] = address;
+        }
+        Edit::Keep
+    });
+}
+
+fn peeled(b: &mut Builder, address: Value) -> Option<Value> {
+    let (moved, bytes) = b.split_address(address);
+    let (Op::PtrAdd, &[base, offset]) = (b.op(moved), b.args(moved)) else { return None };
+    let shifted = b.as_binary_imm(BinaryOp::Shl, offset).map(|(index, count)| (index, 1 << count));
+    let (extended, scale) = shifted.or(b.as_binary_imm(BinaryOp::Mul, offset)).unwrap_or((offset, 1));
+    let (Op::Cast(CastOp::SExt | CastOp::ZExt), &[index]) = (b.op(extended), b.args(extended)) else { return None };
+    let (index, constant) = b.as_binary_imm(BinaryOp::Add, index).unwrap_or((index, 0));
+    if b.ty(index) != Type::I32 || [bytes, constant, scale].iter().any(|size| size.unsigned_abs() >= CONSTANT_LIMIT) {
+        return None;
+    }
+    let index = b.cast(CastOp::SExt, Type::I64, index);
+    let offset = b.binary_imm(BinaryOp::Mul, index, scale);
+    let moved = b.ptr_add(base, offset);
+    Some(b.ptr_add_imm(moved, bytes + constant * scale))
+}
+
+/// Moves loads from buffers that the kernel never writes into constant memory, where nothing gets in their way.
+pub fn mark_unwritten(function: &mut Function) {
+    let objects = Objects::new(function, &Flow::new(function).order);
+    let mut written = FxHashSet::default();
+    for value in function.insts() {
+        match function.op(value) {
+            Op::Store(Access { space, .. })
+            | Op::Atomic(_, space)
+            | Op::Zero { space, .. }
+            | Op::Copy { to: space, .. } => {
+                if matches!(space, Space::Global | Space::Generic) {
+                    written.insert(objects.of(function, function.args(value)[0]));
+                }
+            }
+            Op::Call(_) => return,
+            _ => {}
+        }
+    }
+    // Atomics and fences may be waiting for the host to write.
+    let synchronises = |value| matches!(function.op(value), Op::Fence | Op::Atomic(_, Space::Global | Space::Generic));
+    if written.contains(&Object::Unknown) || function.insts().any(synchronises) {
+        return;
+    }
+    for value in function.insts().collect::<Vec<_>>() {
+        if let Op::Load(access @ Access { space: Space::Global | Space::Generic, volatile: false, .. }) =
+            function.op(value)
+            && let object @ Object::Param(_) = objects.of(function, function.args(value)[0])
+            && !written.contains(&object)
+        {
+            function.values[value].op = Op::Load(Access { space: Space::Constant, ..access });
+        }
+    }
+}

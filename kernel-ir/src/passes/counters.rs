@@ -1,0 +1,97 @@
+//! Loop counters: parameters of a header that advance by the same step on every turn.
+
+use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
+
+use super::edit::{edit_uses, prepend, with_builder};
+use crate::analysis::{Loop, Loops};
+use crate::{BinaryOp, Block, Comparison, Function, Op, Range, Terminator, Value};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Counter {
+    pub param: Value,
+    pub first: Value,
+    pub next: Value,
+    pub step: Value,
+    /// The loop repeats only while `next` compares so with this value from outside it.
+    pub limit: Option<(Comparison, Value)>,
+}
+
+/// The counters of a tidy loop.
+pub fn counters(
+    function: &Function,
+    loops: &Loops,
+    homes: &SecondaryMap<Value, Option<Block>>,
+    this: Loop,
+) -> Vec<Counter> {
+    let is_invariant = |value: Value| !homes[value].is_some_and(|home| loops.contains(this, home));
+    let latch = loops.latch(this);
+    let test = match *loops.flow.predecessors(latch) {
+        [from] => match &function.blocks[from].terminator {
+            Terminator::Branch(condition, edges) => Some((*condition, edges[0].block == latch)),
+            _ => None,
+        },
+        _ => None,
+    };
+    let counter = |[param, first, next]: [Value; 3]| {
+        let step = match (function.op(next), function.args(next)) {
+            (Op::Binary(BinaryOp::Add) | Op::PtrAdd, &[x, step] | &[step, x]) if x == param && is_invariant(step) => {
+                step
+            }
+            _ => return None,
+        };
+        let limit = test.and_then(|(condition, repeats_if)| match (function.op(condition), function.args(condition)) {
+            (Op::Compare(comparison), &[x, y]) if repeats_if && x == next => Some((comparison, y)),
+            (Op::Compare(comparison), &[x, y]) if !repeats_if && y == next => Some((comparison.swapped_inverse()?, x)),
+            _ => None,
+        });
+        let limit = limit.filter(|&(_, limit)| is_invariant(limit));
+        (!function.ty(param).is_vector()).then_some(Counter { param, first, next, step, limit })
+    };
+    loops.carried(function, this).filter_map(counter).collect()
+}
+
+/// Gives ranges to the counters that rise to a limit. Says whether any is new.
+pub fn bound_counters(function: &mut Function) -> bool {
+    let (loops, homes) = (Loops::new(function), function.homes());
+    let mut changed = false;
+    for counter in loops.all().flat_map(|this| counters(function, &loops, &homes, this)).collect::<Vec<_>>() {
+        let Some((comparison @ (Comparison::SLt | Comparison::SLe), limit)) = counter.limit else { continue };
+        let scalar = function.ty(counter.param).scalar;
+        let (first, step) = (function.range(counter.first), function.range(counter.step));
+        let last = function.range(limit).max.saturating_sub((comparison == Comparison::SLt).into());
+        let range = Range { min: first.min, max: first.max.max(last) };
+        if scalar.is_int() && step.is_non_negative() && range.offset(step.max, scalar).is_some() {
+            changed |= function.ranges[counter.param].replace(range).is_none() && range.is_non_negative();
+        }
+    }
+    changed
+}
+
+/// Makes each counter whose start `varies` count from zero and adds the start where it is used. The count is then the
+/// same for all work-items, and the sum is as regular as the start.
+pub fn rebase_counters(function: &mut Function, varies: impl Fn(Value) -> bool) {
+    let (loops, homes) = (Loops::new(function), function.homes());
+    let mut rebased = FxHashMap::default();
+    for this in loops.all() {
+        let found = counters(function, &loops, &homes, this);
+        let (header, preheader, latch) = (loops.header(this), loops.preheader(this), loops.latch(this));
+        for counter in found.into_iter().filter(|counter| varies(counter.first) && !varies(counter.step)) {
+            with_builder(function, |b| {
+                let ty = b.ty(counter.step);
+                let (count, zero) = (b.add_param(header, ty), b.int(ty, 0));
+                let sum =
+                    prepend(b, header, |b| b.append(b.op(counter.next), b.ty(counter.first), &[counter.first, count]));
+                b.ranges[sum] = b.ranges[counter.param];
+                b.switch_to(latch);
+                let next = b.add(count, counter.step);
+                b.blocks[preheader].terminator.edges_mut()[0].args.push(zero);
+                b.blocks[latch].terminator.edges_mut()[0].args.push(next);
+                rebased.insert(counter.param, sum);
+            });
+        }
+    }
+    if !rebased.is_empty() {
+        edit_uses(function, |_, value| *rebased.get(&value).unwrap_or(&value));
+    }
+}

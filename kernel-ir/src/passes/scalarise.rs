@@ -1,0 +1,54 @@
+//! Splits short vectors into their lanes. Only loads, stores and calls still see them whole.
+
+use super::copy::{Rules, copy};
+use super::prune::prune;
+use crate::{BinaryOp, Builder, CastOp, Function, Op, Type, Value, Values};
+
+struct Lanes;
+
+pub fn scalarise(function: &Function) -> Function {
+    let mut split = copy(function, &mut Lanes);
+    prune(&mut split);
+    split
+}
+
+impl Rules for Lanes {
+    fn splits_vectors(&self) -> bool {
+        true
+    }
+
+    fn inst(&mut self, b: &mut Builder, source: &Function, value: Value, args: &[Value]) -> Option<Value> {
+        let (op, ty) = (source.op(value), source.ty(value));
+        match op {
+            Op::Cast(CastOp::Bitcast) => Some(reinterpret(b, ty, args[0])),
+            _ if op.is_lanewise() && ty.is_vector() => Some(b.per_lane(args, |b, lanes| b.emit(op, ty.lane(), lanes))),
+            _ => None,
+        }
+    }
+}
+
+/// A bitcast, by shifts where the lanes change width.
+fn reinterpret(b: &mut Builder, to: Type, operand: Value) -> Value {
+    let from = b.ty(operand);
+    let (from_bits, to_bits) = (from.scalar.bits(), to.scalar.bits());
+    let (from_int, to_int) = (from.lane().as_int(), to.lane().as_int());
+    let source_lane = |b: &mut Builder, lane: u32| {
+        let lane = b.extract(operand, lane as u16);
+        b.bitcast(from_int, lane)
+    };
+    let lanes: Values = (0..u32::from(to.lanes))
+        .map(|lane| {
+            let start = lane * to_bits;
+            let mut bits = b.int(to_int, 0);
+            for at in (start..start + to_bits).step_by(from_bits as usize) {
+                let part = source_lane(b, at / from_bits);
+                let part = b.binary_imm(BinaryOp::LShr, part, (at % from_bits).into());
+                let part = b.resize_int(part, to_int.scalar, false);
+                let part = b.binary_imm(BinaryOp::Shl, part, (at - start).into());
+                bits = b.or(bits, part);
+            }
+            b.bitcast(to.lane(), bits)
+        })
+        .collect();
+    b.build(&lanes)
+}

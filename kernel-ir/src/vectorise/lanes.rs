@@ -1,0 +1,201 @@
+//! Work that is done one work-item at a time, inside a gang's function.
+//!
+//! Vectors reach such code through the stack: a scalar load is cheaper than taking a lane out of a register, and
+//! needs no constant lane number.
+
+use rustc_hash::FxHashMap;
+
+use super::emit::Vectoriser;
+use super::shapes::Shape;
+use crate::BinaryOp::*;
+use crate::{Access, AtomicOp, BinaryOp, CastOp, Comparison, Edge, Op, Scalar, Space, Type, UnaryOp, Value, Values};
+
+/// Keeps the optimiser from turning the loads that follow back into extractions.
+const SPILL: Access = Access { volatile: true, ..Access::to(Space::Private) };
+
+/// Where the vectors are that some values are computed from.
+#[derive(Default)]
+pub(super) struct Spills(FxHashMap<Value, Value>);
+
+impl Vectoriser<'_> {
+    /// The one operand that makes a 64-bit address or offset vary, if it is cheap to redo for each lane.
+    fn narrower_source(&self, value: Value) -> Option<Value> {
+        let is_addressing = matches!(
+            self.source.op(value),
+            Op::PtrAdd | Op::Binary(Add | Shl | Mul) | Op::Cast(CastOp::SExt | CastOp::ZExt)
+        ) || (self.source.op(value), self.source.ty(value))
+            == (Op::Cast(CastOp::Bitcast), Type::PTR);
+        let mut varying = self.source.args(value).iter().copied().filter(|&arg| !self.shapes.is_uniform(arg));
+        let only = varying.next().filter(|&arg| varying.next().is_none() && !self.source.ty(arg).is_vector());
+        only.filter(|_| is_addressing && self.source.ty(value).bytes() == 8 && !self.source.ty(value).is_vector())
+    }
+
+    /// The index that an address is computed from.
+    pub(super) fn index_of(&self, address: Value) -> Value {
+        std::iter::successors(Some(address), |&value| self.narrower_source(value)).last().unwrap_or(address)
+    }
+
+    pub(super) fn spill_as(&mut self, spills: &mut Spills, value: Value, mut vector: Value) -> Value {
+        if self.b.ty(vector).is_bool() {
+            vector = self.b.resize_int(vector, Scalar::I8, false);
+        }
+        let address = self.b.temporary(self.b.ty(vector).bytes(), self.target.vector_bytes);
+        self.b.store(address, vector, SPILL);
+        spills.0.insert(value, address);
+        address
+    }
+
+    /// Makes the lanes of `values` available to [`Self::lane`].
+    pub(super) fn spill(&mut self, values: &[Value]) -> Spills {
+        let mut spills = Spills::default();
+        for &value in values.iter().filter(|&&value| self.shapes.of(value) == Shape::Varying) {
+            let index = self.index_of(value);
+            let vector = self.vector(index);
+            self.spill_as(&mut spills, index, vector);
+        }
+        spills
+    }
+
+    pub(super) fn element(&mut self, array: Value, ty: Type, number: Value) -> Value {
+        let offset = self.b.binary_imm(Mul, number, ty.bytes().into());
+        self.b.ptr_add(array, offset)
+    }
+
+    /// One work-item's value. `number` is an `I64`.
+    pub(super) fn lane(&mut self, spills: &Spills, value: Value, number: Value) -> Value {
+        let inst = &self.source.values[value];
+        if let Some(&array) = spills.0.get(&value) {
+            let ty = if inst.ty.is_bool() { inst.ty.with_scalar(Scalar::I8) } else { inst.ty };
+            let address = self.element(array, ty, number);
+            let loaded = self.b.load(ty, address, Access::to(Space::Private));
+            return if inst.ty.is_bool() { self.b.compare_imm(Comparison::Ne, loaded, 0) } else { loaded };
+        }
+        let Shape::Linear { stride, guess: 0 } = self.shapes.of(value) else {
+            let args: Values = inst.args.iter().map(|&arg| self.lane(spills, arg, number)).collect();
+            return self.b.emit(inst.op, inst.ty, &args);
+        };
+        let first = self.first(value);
+        if stride == 0 {
+            return first;
+        }
+        let step = self.b.binary_imm(Mul, number, stride);
+        let step = self.b.resize_int(step, inst.ty.as_int().scalar, true);
+        if inst.ty == Type::PTR { self.b.ptr_add(first, step) } else { self.b.add(first, step) }
+    }
+
+    /// A bit for each lane that runs.
+    pub(super) fn active_bits(&mut self) -> Value {
+        match self.mask {
+            Some(mask) => self.b.emit(Op::MaskBits, Type::I64, &[mask]),
+            None => self.b.bits(Type::I64, u64::MAX >> (64 - self.width)),
+        }
+    }
+
+    /// Builds `body` once for each lane of the gang, in order.
+    pub(super) fn every_lane<R>(&mut self, mut body: impl FnMut(&mut Self, Value) -> R) -> Vec<R> {
+        let width = self.width;
+        let each = |number: u16| {
+            let number = self.b.int(Type::I64, number.into());
+            body(self, number)
+        };
+        (0..width).map(each).collect()
+    }
+
+    /// Builds a loop that runs `body` for each lane that is active, in order.
+    pub(super) fn active_lanes(&mut self, body: impl FnOnce(&mut Self, Value)) {
+        let (all, header, here) = (self.active_bits(), self.b.add_block(), self.b.block());
+        self.b.blocks[header].cold = self.b.blocks[here].cold;
+        let left = self.b.add_param(header, Type::I64);
+        self.b.jump(Edge::new(header, &[all]));
+        self.b.switch_to(header);
+        let number = self.b.unary(UnaryOp::Ctz, left);
+        body(self, number);
+        let below = self.b.binary_imm(Add, left, -1);
+        let rest = self.b.and(left, below);
+        let more = self.b.compare_imm(Comparison::Ne, rest, 0);
+        let [again, done] = self.b.fork(more);
+        self.b.switch_to(again);
+        self.b.jump(Edge::new(header, &[rest]));
+        self.b.switch_to(done);
+    }
+
+    /// Runs `each` for the active lanes, and collects its results of type `ty`, if they are `wanted`.
+    fn collect(
+        &mut self,
+        ty: Type,
+        wanted: bool,
+        unroll: bool,
+        mut each: impl FnMut(&mut Self, Value) -> Value,
+    ) -> Option<Value> {
+        let kept = if ty.is_bool() { ty.with_scalar(Scalar::I8) } else { ty };
+        let results = wanted.then(|| self.b.temporary(kept.bytes() * u32::from(self.width), self.target.vector_bytes));
+        let body = |this: &mut Self, number| {
+            let result = each(this, number);
+            if let Some(results) = results {
+                let result = if ty.is_bool() { this.b.resize_int(result, Scalar::I8, false) } else { result };
+                let address = this.element(results, kept, number);
+                this.b.store(address, result, SPILL);
+            }
+        };
+        if unroll && self.mask.is_none() {
+            drop(self.every_lane(body))
+        } else {
+            self.active_lanes(body)
+        }
+        let all = self.b.load(self.wide(kept), results?, Access::to(Space::Private));
+        Some(if ty.is_bool() { self.b.compare_imm(Comparison::Ne, all, 0) } else { all })
+    }
+
+    /// Runs an instruction for each active lane in turn.
+    pub(super) fn one_by_one(&mut self, value: Value, unroll: bool) -> Option<Value> {
+        let inst = &self.source.values[value];
+        let spills = self.spill(&inst.args);
+        self.collect(inst.ty, self.uses[value] > 0, unroll, |this, number| {
+            let args: Values = inst.args.iter().map(|&arg| this.lane(&spills, arg, number)).collect();
+            this.b.emit(inst.op, inst.ty, &args)
+        })
+    }
+
+    /// A call, an atomic, or anything else that has no vector form.
+    pub(super) fn serialise(&mut self, value: Value) -> Option<Value> {
+        let (op, args) = (self.source.op(value), self.source.args(value));
+        if let Op::Atomic(atomic, _) = op
+            && let Some(combine) = atomic.arithmetic()
+            && self.shapes.is_uniform(args[0])
+            && (atomic == AtomicOp::Add || (atomic != AtomicOp::Sub && self.uses[value] == 0))
+        {
+            return self.combined_atomic(value, combine);
+        }
+        self.remark(match op {
+            Op::Atomic(..) => "this atomic runs one work-item at a time",
+            Op::Call(_) | Op::CallHost(_) => "this call runs one work-item at a time",
+            _ => "this access runs one work-item at a time",
+        });
+        self.one_by_one(value, matches!(op, Op::Atomic(..) | Op::Store(_) | Op::Load(_)))
+    }
+
+    /// One atomic in place of one for each lane, as if the lanes had followed each other with nothing between them.
+    fn combined_atomic(&mut self, value: Value, combine: BinaryOp) -> Option<Value> {
+        let inst = &self.source.values[value];
+        let (ty, scalar) = (inst.ty, inst.ty.scalar);
+        let neutral = match combine {
+            And | UMin => scalar.ones(),
+            SMin => !scalar.sign_bit(),
+            SMax => scalar.sign_bit(),
+            _ => 0,
+        };
+        let (spills, total) = (self.spill(&inst.args), crate::passes::Cell::new(&mut self.b, ty));
+        let neutral = self.b.bits(ty, neutral);
+        total.set(&mut self.b, neutral);
+        let before = self.collect(ty, self.uses[value] > 0, true, |this, number| {
+            let (so_far, operand) = (total.get(&mut this.b), this.lane(&spills, inst.args[1], number));
+            let sum = this.b.binary(combine, so_far, operand);
+            total.set(&mut this.b, sum);
+            so_far
+        });
+        let args = [self.first(inst.args[0]), total.get(&mut self.b)];
+        let old = self.b.emit(inst.op, ty, &args);
+        let olds = self.b.splat(old, self.width);
+        Some(self.b.add(olds, before?))
+    }
+}

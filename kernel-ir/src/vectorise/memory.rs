@@ -1,0 +1,177 @@
+//! Loads and stores of a gang: whole vectors where the lanes lie close, and lane by lane where they do not.
+
+use super::emit::Vectoriser;
+use super::lanes::Spills;
+use super::shapes::Shape;
+use crate::{Access, BinaryOp, Comparison, Edge, Op, Type, UnaryOp, Value};
+
+/// A load of strided lanes reads the gaps too if that takes at most this many times the bytes. The gaps lie between
+/// two lanes, and so inside the object.
+const SPARSEST_SPAN: u64 = 4;
+
+impl Vectoriser<'_> {
+    /// Runs `usual` if `condition` holds and `rare` if not, and gives the result of whichever ran.
+    fn either(
+        &mut self,
+        condition: Value,
+        is_cold: bool,
+        usual: impl FnOnce(&mut Self) -> Option<Value>,
+        rare: impl FnOnce(&mut Self) -> Option<Value>,
+    ) -> Option<Value> {
+        let condition = self.b.decided(condition);
+        if let Some(truth) = self.b.constant(condition) {
+            return if truth == 1 { usual(self) } else { rare(self) };
+        }
+        let ([if_usual, if_rare], join) = (self.b.fork(condition), self.b.add_block());
+        self.b.blocks[if_rare].cold |= is_cold;
+        self.b.switch_to(if_usual);
+        let result = usual(self);
+        self.b.jump(Edge::new(join, result.as_slice()));
+        self.b.switch_to(if_rare);
+        let other = rare(self);
+        self.b.jump(Edge::new(join, other.as_slice()));
+        self.b.switch_to(join);
+        let ty = self.b.ty(result?);
+        Some(self.b.add_param(join, ty))
+    }
+
+    /// Whether every lane is active and `address` is as linear as its shape says.
+    fn is_regular(&mut self, address: Value) -> Value {
+        let (index, bits) = (self.index_of(address), self.active_bits());
+        let all = self.b.compare_imm(Comparison::Eq, bits, (u64::MAX >> (64 - self.width)) as i64);
+        // Two neighbours that are both in bounds cannot have had a 32-bit index wrap between them.
+        let cannot_wrap = self.source.facts.small_objects && self.source.ty(index) == Type::I32;
+        let is_linear = self.guard(if cannot_wrap { index } else { address });
+        self.b.and(all, is_linear)
+    }
+
+    /// The mask for a masked instruction on `ty` at `stride`, if the machine has one that fits.
+    fn machine_mask(&mut self, ty: Type, stride: i64) -> Option<Value> {
+        let fits = ty.scalar.bytes() >= 4 && self.wide(ty).bytes() % 16 == 0 && ty.lanes.is_power_of_two();
+        let mask = self.mask.filter(|_| self.target.masked_memory && fits && stride == ty.bytes().into())?;
+        Some(self.repeat(mask, ty.lanes))
+    }
+
+    pub(super) fn load(&mut self, value: Value, access: Access) -> Value {
+        let (ty, address) = (self.source.ty(value), self.source.args(value)[0]);
+        let one_by_one = |this: &mut Self| {
+            let loaded = this.one_by_one(value, false);
+            loaded.or_else(|| Some(this.b.undef(this.wide(ty))))
+        };
+        let loaded = match self.shapes.of(address).stride() {
+            None => {
+                self.remark("this load is a gather: its addresses follow no pattern");
+                Some(self.gather(ty, address, access))
+            }
+            Some(stride) => match self.machine_mask(ty, stride) {
+                Some(mask) => {
+                    let (is_linear, first) = (self.guard(address), self.first(address));
+                    let masked =
+                        |this: &mut Self| Some(this.b.emit(Op::MaskedLoad(access), this.wide(ty), &[first, mask]));
+                    self.either(is_linear, true, masked, one_by_one)
+                }
+                None => {
+                    let (is_regular, first) = (self.is_regular(address), self.first(address));
+                    self.either(is_regular, true, |this| Some(this.strided_load(ty, first, stride, access)), one_by_one)
+                }
+            },
+        };
+        loaded.expect("every way gives the loaded vector")
+    }
+
+    fn strided_load(&mut self, ty: Type, first: Value, stride: i64, access: Access) -> Value {
+        let (size, last) = (i64::from(ty.scalar.bytes()), i64::from(self.width - 1));
+        if stride == 0 {
+            let one = self.b.load(ty, first, access);
+            return self.b.concat(&vec![one; self.width.into()]);
+        }
+        if stride % size != 0
+            || stride.unsigned_abs() > SPARSEST_SPAN * u64::from(ty.bytes())
+            || (ty.bytes() >= 16 && stride.abs() > ty.bytes().into())
+        {
+            self.remark(&format!("this load is a gather: neighbouring work-items read {stride} bytes apart"));
+            let parts = self.every_lane(|this, number| {
+                let offset = this.b.binary_imm(BinaryOp::Mul, number, stride);
+                let address = this.b.ptr_add(first, offset);
+                this.b.load(ty, address, access)
+            });
+            return self.b.concat(&parts);
+        }
+        let (step, lowest) = (stride / size, (stride * last).min(0));
+        let start = self.b.ptr_add_imm(first, lowest);
+        let span = self.b.load(ty.with_lanes((step.abs() * last) as u16 + ty.lanes), start, access);
+        let lanes =
+            (0..=last).flat_map(|item| (0..ty.lanes).map(move |lane| (item * step - lowest / size) as u16 + lane));
+        self.b.shuffle(&[span], &lanes.collect::<Vec<_>>())
+    }
+
+    /// Lanes that are masked off read where an active one does.
+    fn gather(&mut self, ty: Type, address: Value, access: Access) -> Value {
+        let (index, mut spills) = (self.index_of(address), Spills::default());
+        let indexes = self.vector(index);
+        self.spill_as(&mut spills, index, indexes);
+        if let Some(mask) = self.mask {
+            let bits = self.active_bits();
+            let active = self.b.unary(UnaryOp::Ctz, bits);
+            let safe = self.lane(&spills, index, active);
+            let safe = self.b.splat(safe, self.width);
+            let indexes = self.b.select(mask, indexes, safe);
+            self.spill_as(&mut spills, index, indexes);
+        }
+        let parts = self.every_lane(|this, number| {
+            let address = this.lane(&spills, address, number);
+            this.b.load(ty, address, access)
+        });
+        self.b.concat(&parts)
+    }
+
+    pub(super) fn store(&mut self, value: Value, access: Access) -> Option<Value> {
+        let &[address, stored] = self.source.args(value) else { unreachable!("a store has two operands") };
+        let ty = self.source.ty(stored);
+        match self.shapes.of(address) {
+            Shape::UNIFORM => {
+                // The last lane wins, as it does when work-items run in order.
+                let (spills, bits) = (self.spill(&[stored]), self.active_bits());
+                let above = self.b.unary(UnaryOp::Clz, bits);
+                let last = self.b.binary_imm(BinaryOp::Xor, above, 63);
+                let (address, stored) = (self.first(address), self.lane(&spills, stored, last));
+                self.b.store(address, stored, access);
+                None
+            }
+            Shape::Linear { stride, .. } if stride.unsigned_abs() == ty.bytes().into() => {
+                let (is_regular, first, vector) = (self.is_regular(address), self.first(address), self.vector(stored));
+                let mask = self.machine_mask(ty, stride);
+                let whole = |this: &mut Self| this.dense_store(first, vector, stride, access);
+                self.either(is_regular, self.mask.is_none(), whole, |this| {
+                    let Some(mask) = mask else { return this.one_by_one(value, false) };
+                    let masked = |this: &mut Self| {
+                        this.b.emit(Op::MaskedStore(access), Type::VOID, &[first, vector, mask]);
+                        None
+                    };
+                    let is_linear = this.guard(address);
+                    this.either(is_linear, true, masked, |this| this.one_by_one(value, false))
+                })
+            }
+            shape => {
+                self.remark(&match shape.stride() {
+                    Some(stride) => {
+                        format!("this store is a scatter: neighbouring work-items write {stride} bytes apart")
+                    }
+                    None => "this store is a scatter: its addresses follow no pattern".into(),
+                });
+                self.one_by_one(value, true)
+            }
+        }
+    }
+
+    fn dense_store(&mut self, mut start: Value, mut vector: Value, stride: i64, access: Access) -> Option<Value> {
+        if stride < 0 {
+            let each = self.b.ty(vector).lanes / self.width;
+            let reversed = (0..self.width).rev().flat_map(|item| item * each..(item + 1) * each);
+            vector = self.b.shuffle(&[vector], &reversed.collect::<Vec<_>>());
+            start = self.b.ptr_add_imm(start, stride * i64::from(self.width - 1));
+        }
+        self.b.store(start, vector, access);
+        None
+    }
+}

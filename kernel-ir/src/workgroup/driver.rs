@@ -1,0 +1,259 @@
+//! The loops of a group: over its regions, over its rows, and along each row in gangs.
+
+use super::gangs::{Version, Versions, versions};
+use super::regions::{FINISHED, PRIVATE, Region, Regions, Schedule};
+use super::{Context, Group};
+use crate::BinaryOp::*;
+use crate::Comparison::*;
+use crate::passes::{Cell, Edit, Rules, checked, edit, inline, promote, tidy};
+use crate::vectorise::Remark;
+use crate::{Access, AtomicOp, Builder, Edge, Function, Op, Query, Range, Space, Type, Value, Values};
+
+/// Longer than any row.
+const ROW_LIMIT: i64 = 1 << 40;
+
+pub(super) fn drive(signature: Function, regions: Regions, context: &Context<'_>, remarks: &mut Vec<Remark>) -> Group {
+    let mut b = Builder::numbered(signature);
+    let extents = [0, 1, 2].map(|dimension| match context.plan.extents[usize::from(dimension)] {
+        Some(extent) => b.int(Type::I64, extent.into()),
+        None => b.query(Query::LocalSize, dimension),
+    });
+    let areas: Values = regions.areas.iter().map(|&(bytes, align)| b.temporary(bytes, align)).collect();
+    let mut driver = Driver { b, context, extents, areas, remarks, widest_gang: 1 };
+    match regions.schedule {
+        Schedule::Once => driver.region(&regions.regions[0]),
+        schedule => driver.dispatch(&regions.regions, schedule),
+    }
+    let mut group = driver.b.finish();
+    checked(&group, "the driver");
+    relax_local_atomics(&mut group);
+    promote(&mut group);
+    tidy(&mut group);
+    Group { function: group, axis: context.axis, widest_gang: driver.widest_gang, prefers_blocks: false }
+}
+
+/// A group runs on one thread, so nothing can come between a load and a store in local memory.
+fn relax_local_atomics(group: &mut Function) {
+    edit(group, |b, value| {
+        let Op::Atomic(op, Space::Local) = b.op(value) else { return Edit::Keep };
+        let (args, access) = (b.values[value].args.clone(), Access::to(Space::Local));
+        let ty = b.ty(*args.get(1).unwrap_or(&value));
+        let old = b.load(ty, args[0], access);
+        let new = match (op, op.arithmetic()) {
+            (AtomicOp::Load, _) => return Edit::Replace(old),
+            (_, Some(arithmetic)) => b.binary(arithmetic, old, args[1]),
+            (AtomicOp::CompareExchange, _) => {
+                let is_expected = b.compare(Eq, old, args[1]);
+                b.select(is_expected, args[2], old)
+            }
+            _ => args[1],
+        };
+        b.store(args[0], new, access);
+        Edit::Replace(old)
+    });
+}
+
+/// Rules that give a region the ids of the work-item at these local ids.
+struct Ids([Value; 3]);
+
+impl Rules for Ids {
+    fn floating(&mut self, b: &mut Builder, op: Op) -> Option<Value> {
+        let Op::Query(query @ (Query::LocalId | Query::GlobalId), dimension) = op else { return None };
+        let (local, first) = (self.0[usize::from(dimension)], b.query(query, dimension));
+        if query == Query::LocalId {
+            return Some(local);
+        }
+        Some(b.add(first, local))
+    }
+}
+
+struct Driver<'a> {
+    b: Builder,
+    context: &'a Context<'a>,
+    extents: [Value; 3],
+    /// The private objects, the saved values and the shared state, if there are barriers.
+    areas: Values,
+    remarks: &'a mut Vec<Remark>,
+    widest_gang: u16,
+}
+
+/// What every call of a region in one row shares.
+struct Row<'a> {
+    ids: [Value; 3],
+    /// The number of the row's first work-item.
+    first_item: Value,
+    inputs: &'a [Value],
+}
+
+impl Driver<'_> {
+    /// Builds a loop whose body runs at least once. From the counter, `body` makes the next and whether to go on.
+    fn repeat(
+        &mut self,
+        first: Value,
+        range: Option<Range>,
+        body: impl FnOnce(&mut Self, Value) -> (Value, Value),
+    ) -> Value {
+        let (header, ty) = (self.b.add_block(), self.b.ty(first));
+        let counter = self.b.add_param(header, ty);
+        self.b.ranges[counter] = range;
+        self.b.jump(Edge::new(header, &[first]));
+        self.b.switch_to(header);
+        let (next, goes_on) = body(self, counter);
+        let [again, done] = self.b.fork(goes_on);
+        self.b.switch_to(again);
+        self.b.jump(Edge::new(header, &[next]));
+        self.b.switch_to(done);
+        next
+    }
+
+    fn offsets_below(&self, extent: Value) -> Option<Range> {
+        Some(Range { min: 0, max: self.b.range(extent).max.min(ROW_LIMIT) - 1 })
+    }
+
+    /// Builds a loop from zero to `extent`, which is not zero.
+    fn count_to(&mut self, extent: Value, body: impl FnOnce(&mut Self, Value)) {
+        let zero = self.b.int(Type::I64, 0);
+        if self.b.constant(extent) == Some(1) {
+            return body(self, zero);
+        }
+        self.repeat(zero, self.offsets_below(extent), |this, counter| {
+            body(this, counter);
+            let next = this.b.binary_imm(Add, counter, 1);
+            (next, this.b.compare(SLt, next, extent))
+        });
+    }
+
+    fn dispatch(&mut self, regions: &[Region], schedule: Schedule) {
+        let (state, first) = (self.areas[2], self.b.int(Type::I32, 0));
+        self.repeat(first, None, |this, number| {
+            let finished = this.b.int(Type::I32, FINISHED);
+            this.b.store(state, finished, PRIVATE);
+            let cases: Vec<_> = (0..regions.len() as u64).map(|number| (number, this.b.add_block())).collect();
+            let join = this.b.add_block();
+            this.b.switch(number, &cases[1..], cases[0].1);
+            for (region, (_, block)) in regions.iter().zip(cases) {
+                this.b.switch_to(block);
+                this.region(region);
+                this.b.jump(join);
+            }
+            this.b.switch_to(join);
+            let next = if schedule == Schedule::Apart {
+                this.lowest_awaited()
+            } else {
+                this.b.load(Type::I32, state, PRIVATE)
+            };
+            (next, this.b.compare(Ne, next, finished))
+        });
+    }
+
+    fn lowest_awaited(&mut self) -> Value {
+        let (lowest, finished) = (Cell::new(&mut self.b, Type::I32), self.b.int(Type::I32, FINISHED));
+        lowest.set(&mut self.b, finished);
+        let plane = self.b.mul(self.extents[0], self.extents[1]);
+        let items = self.b.mul(plane, self.extents[2]);
+        self.count_to(items, |this, item| {
+            let offset = this.b.binary_imm(Mul, item, 4);
+            let address = this.b.ptr_add(this.areas[1], offset);
+            let (awaited, so_far) = (this.b.load(Type::I32, address, PRIVATE), lowest.get(&mut this.b));
+            let least = this.b.binary(SMin, so_far, awaited);
+            lowest.set(&mut this.b, least);
+        });
+        lowest.get(&mut self.b)
+    }
+
+    fn region(&mut self, region: &Region) {
+        let state_param = (!self.areas.is_empty()).then_some(self.context.item_param + 3);
+        let versions = versions(&region.function, state_param, self.context, self.remarks);
+        self.widest_gang = self.widest_gang.max(versions.main.as_ref().map_or(1, |main| main.width));
+        let load = |&(ty, offset): &(Type, u32)| {
+            let address = self.b.ptr_add_imm(self.areas[2], offset.into());
+            self.b.load(ty, address, PRIVATE)
+        };
+        let inputs: Vec<Value> = region.inputs.iter().map(load).collect();
+        let axis = usize::from(self.context.axis);
+        let [middle, outer] = [[1, 2], [0, 2], [0, 1]][axis];
+        self.count_to(self.extents[outer], |this, plane| {
+            this.count_to(this.extents[middle], |this, row| {
+                let mut ids = [this.b.int(Type::I64, 0); 3];
+                (ids[middle], ids[outer]) = (row, plane);
+                let rows_before = this.b.mul(plane, this.extents[middle]);
+                let rows_before = this.b.add(rows_before, row);
+                let first_item = this.b.mul(rows_before, this.extents[axis]);
+                this.row(&Row { ids, first_item, inputs: &inputs }, &region.function, &versions);
+            });
+        });
+    }
+
+    /// Inlines `function` for the gang that starts `offset` work-items into the row.
+    fn call(&mut self, row: &Row<'_>, function: &Function, offset: Value) -> Value {
+        let mut ids = row.ids;
+        ids[usize::from(self.context.axis)] = offset;
+        let item = if self.areas.is_empty() { self.b.int(Type::I64, 0) } else { self.b.add(row.first_item, offset) };
+        let args = [self.b.params(), &[item], &self.areas, row.inputs].concat();
+        inline(&mut self.b, function, &args, &mut Ids(ids))
+    }
+
+    /// Runs gangs of `version` from `offset`, where one fits, for as long as they fit below `end`.
+    fn gangs(&mut self, row: &Row<'_>, function: &Function, width: u16, offset: Value, end: Value) -> Value {
+        let last_start = self.b.binary_imm(Sub, end, width.into());
+        if last_start == offset {
+            self.call(row, function, offset);
+            return end;
+        }
+        self.repeat(offset, self.offsets_below(self.extents[usize::from(self.context.axis)]), |this, offset| {
+            this.call(row, function, offset);
+            let next = this.b.binary_imm(Add, offset, width.into());
+            (next, this.b.compare(SLe, next, last_start))
+        })
+    }
+
+    fn fits(&mut self, version: &Version, offset: Value, end: Value) -> Value {
+        let last_start = self.b.binary_imm(Sub, end, version.width.into());
+        self.b.compare(SLe, offset, last_start)
+    }
+
+    fn row(&mut self, row: &Row<'_>, single: &Function, versions: &Versions) {
+        let (zero, mut length) = (self.b.int(Type::I64, 0), self.extents[usize::from(self.context.axis)]);
+        let Some(main) = &versions.main else {
+            self.gangs(row, single, 1, zero, length);
+            return;
+        };
+        let (mut start, mut end) = (zero, length);
+        if let Some(bounds) = &versions.bounds {
+            let bounds = self.call(row, bounds, zero);
+            let [first, past, useful] = [0, 1, 2].map(|lane| self.b.extract(bounds, lane));
+            // One work-item always runs, to leave the shared state.
+            let useful = self.b.binary_imm(SMax, useful, 1);
+            length = self.b.binary(SMin, length, useful);
+            (start, end) = (first, self.b.binary(SMin, length, past));
+        } else if self.b.constant(length).is_some_and(|length| length % u64::from(main.width) == 0) {
+            self.gangs(row, &main.function, main.width, zero, length);
+            return;
+        }
+        let has_interior = self.fits(main, start, end);
+        self.repeat(zero, self.offsets_below(length), |this, offset| {
+            let join = this.b.add_block();
+            let next = this.b.add_param(join, Type::I64);
+            let attempt = |this: &mut Self, version: &Version, may_run: Value, end: Value| {
+                let fits = this.fits(version, offset, end);
+                let runs = this.b.and(may_run, fits);
+                let [yes, no] = this.b.fork(runs);
+                this.b.switch_to(yes);
+                let reached = this.gangs(row, &version.function, version.width, offset, end);
+                this.b.jump(Edge::new(join, &[reached]));
+                this.b.switch_to(no);
+            };
+            let (is_inside, is_before) = (this.b.compare(SLe, start, offset), this.b.compare(SLt, offset, start));
+            attempt(this, main, is_inside, end);
+            let stops_early = this.b.and(is_before, has_interior);
+            let (stop, always) = (this.b.select(stops_early, start, length), this.b.boolean(true));
+            if let Some(general) = &versions.general {
+                attempt(this, general, always, stop);
+            }
+            let reached = this.gangs(row, single, 1, offset, stop);
+            this.b.jump(Edge::new(join, &[reached]));
+            this.b.switch_to(join);
+            (next, this.b.compare(SLt, next, length))
+        });
+    }
+}

@@ -1,0 +1,75 @@
+//! From the code of one work-item to the code of a whole group.
+//!
+//! The kernel is cut at its barriers into *regions*, each of which runs one work-item as far as its next barrier. Each
+//! region gets vectorised versions, and the *driver* loops over the group's work-items, one region after another.
+
+mod driver;
+mod gangs;
+mod interior;
+mod privatise;
+mod regions;
+mod saving;
+
+use crate::legalise::Target;
+use crate::passes::{Effort, close_loops, rebase_counters, tidy};
+use crate::vectorise::{Gang, Remark, Shapes};
+use crate::{Function, Module, Op, Type};
+
+/// What is known of the groups that a kernel will run as, and how hard to try.
+#[derive(Clone, Debug)]
+pub struct Plan {
+    pub effort: Effort,
+    /// Without one, work-items run one at a time.
+    pub target: Option<Target>,
+    /// The size of every group, in the dimensions where it is known.
+    pub extents: [Option<u32>; 3],
+    /// The size of a typical group.
+    pub typical: [u32; 3],
+    /// The most work-items in a group, if the kernel has barriers.
+    pub capacity: u32,
+}
+
+pub struct Group {
+    pub function: Function,
+    /// The dimension that its rows run along.
+    pub axis: u8,
+    /// It runs best on rows that are a multiple of this long.
+    pub widest_gang: u16,
+    /// Neighbouring rows reuse what a row reads, if the rows are short.
+    pub prefers_blocks: bool,
+}
+
+/// What the steps of [`group_function`] share.
+struct Context<'a> {
+    module: &'a Module,
+    plan: &'a Plan,
+    /// The dimension along which work-items are vectorised, which the innermost loop runs over.
+    axis: u8,
+    /// Which parameter of a region numbers the work-item within its group, or within its gang if there is no barrier.
+    item_param: usize,
+}
+
+impl Context<'_> {
+    /// Closes the function's loops, as shapes need.
+    fn shapes(&self, function: &mut Function, axis: Option<u8>, width: u16) -> Shapes {
+        close_loops(function);
+        Shapes::new(function, self.module, Gang { axis, width, item_param: self.item_param })
+    }
+}
+
+/// The function that runs one group of the optimised, tidy `kernel`, with the same parameters. In it, the global id is
+/// that of the group's first work-item. A kernel that cannot tell its groups apart may be given groups of any size.
+pub fn group_function(mut kernel: Function, module: &Module, plan: &Plan, remarks: &mut Vec<Remark>) -> Group {
+    let signature = kernel.successor(&kernel.param_types(), Type::VOID);
+    let mut context = Context { module, plan, axis: 0, item_param: kernel.params().len() };
+    kernel.add_param(Function::ENTRY, Type::I64);
+    let synchronises = kernel.insts().any(|value| kernel.op(value) == Op::Barrier);
+    if plan.target.is_some() {
+        let shapes = Shapes::new(&kernel, module, Gang { axis: None, width: 1, item_param: context.item_param });
+        rebase_counters(&mut kernel, |value| !shapes.is_uniform(value));
+        tidy(&mut kernel);
+        context.axis = gangs::best_axis(&kernel, &context);
+    }
+    let regions = if synchronises { regions::cut(kernel, &context) } else { regions::Regions::whole(kernel) };
+    driver::drive(signature, regions, &context, remarks)
+}
