@@ -1,8 +1,21 @@
 //! Turns kernel IR into machine code and runs it on the CPU.
+//!
+//! A [`Program`] compiles nothing until a kernel is launched. The launch then picks, or compiles, the variant of the
+//! kernel that its size repays (`fast`), cuts the range into tiles (`launch`), and shares them with the `pool`.
 
+mod backend;
+mod error;
+mod fast;
+mod globals;
 pub mod host;
+mod launch;
 pub mod pool;
 pub mod process;
+mod program;
 pub mod settings;
 pub mod stack;
 pub mod support;
+
+pub use error::Error;
+pub use launch::{Argument, Launch, NdRange};
+pub use program::{Form, Kernel, Program};

@@ -15,6 +15,17 @@ pub struct Settings {
     pub device_type: Option<String>,
     /// `CLIFT_PLATFORM_NAME`: the platform's name and vendor, for hosts that insist on one.
     pub platform_name: Option<String>,
+    /// `CLIFT_TIER`: the one kind of fast code to make, whatever a launch repays.
+    pub tier: Option<Tier>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tier {
+    Quick,
+    /// Optimised, with no integer argument as a constant.
+    Vector,
+    /// Optimised, with every integer argument as a constant.
+    Specialised,
 }
 
 pub fn get() -> &'static Settings {
@@ -24,6 +35,10 @@ pub fn get() -> &'static Settings {
         threads: text("CLIFT_THREADS").and_then(|count| count.parse().ok()),
         device_type: text("CLIFT_DEVICE_TYPE"),
         platform_name: text("CLIFT_PLATFORM_NAME"),
+        tier: choice(
+            "CLIFT_TIER",
+            &[("quick", Tier::Quick), ("vector", Tier::Vector), ("specialised", Tier::Specialised)],
+        ),
     });
     &SETTINGS
 }
@@ -35,4 +50,9 @@ fn text(name: &str) -> Option<String> {
 /// A variable that `0` turns off.
 fn switch(name: &str) -> Option<String> {
     text(name).filter(|value| value != "0")
+}
+
+fn choice<T: Copy>(name: &str, choices: &[(&str, T)]) -> Option<T> {
+    let value = text(name)?;
+    choices.iter().find(|(spelling, _)| *spelling == value).map(|&(_, choice)| choice)
 }

@@ -1,0 +1,80 @@
+//! Joins functions' machine code into one piece, and makes it executable.
+
+use kernel_ir::Func;
+use kernel_ir::abi::ItemContext;
+use rustc_hash::FxHashMap;
+
+use crate::Error;
+
+const FUNCTION_ALIGN: usize = 64;
+
+/// One function's machine code.
+pub(crate) struct Machine {
+    pub bytes: Vec<u8>,
+    /// The offset of each call's displacement, and the function that it is to reach.
+    pub calls: Vec<(usize, Func)>,
+    /// The stack that a call of it takes.
+    pub frame_bytes: usize,
+}
+
+impl Machine {
+    /// The code of `functions` side by side with the calls between them resolved, and where each one starts.
+    pub fn link(functions: &[(Option<Func>, Self)]) -> (Vec<u8>, Vec<usize>) {
+        let mut text = Vec::new();
+        let place = |(_, function): &(_, Self)| {
+            let start = text.len().next_multiple_of(FUNCTION_ALIGN);
+            text.resize(start, 0);
+            text.extend_from_slice(&function.bytes);
+            start
+        };
+        let starts: Vec<usize> = functions.iter().map(place).collect();
+        let start_of: FxHashMap<_, _> = functions.iter().map(|&(id, _)| id).zip(&starts).collect();
+        for ((_, function), start) in functions.iter().zip(&starts) {
+            for &(offset, callee) in &function.calls {
+                let at = start + offset;
+                let distance = *start_of[&Some(callee)] as i64 - at as i64;
+                let field = text[at..].first_chunk_mut().expect("a call lies inside its function");
+                *field = if cfg!(target_arch = "aarch64") {
+                    (u32::from_le_bytes(*field) | (distance >> 2) as u32 & 0x03ff_ffff).to_le_bytes()
+                } else {
+                    (distance as i32 - 4).to_le_bytes()
+                };
+            }
+        }
+        (text, starts)
+    }
+}
+
+/// Runs one tile, given the argument block and the tile's context.
+pub(crate) type Entry = unsafe extern "C" fn(*const u64, *const ItemContext);
+
+/// Executable code that starts with an [`Entry`].
+pub(crate) struct Code {
+    memory: region::Allocation,
+    /// Enough for its deepest chain of calls.
+    pub stack_bytes: usize,
+}
+
+// SAFETY: the memory is never written after it is loaded.
+unsafe impl Send for Code {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Code {}
+
+impl Code {
+    pub fn load(functions: &[(Option<Func>, Machine)]) -> Result<Self, Error> {
+        let (text, _) = Machine::link(functions);
+        let refused = |error| Error::out_of_memory("the kernel's code", error);
+        let mut memory = region::alloc(text.len(), region::Protection::READ_WRITE).map_err(refused)?;
+        // SAFETY: the allocation is ours alone, and at least as long as the text.
+        unsafe {
+            memory.as_mut_ptr::<u8>().copy_from_nonoverlapping(text.as_ptr(), text.len());
+            region::protect(memory.as_ptr::<u8>(), memory.len(), region::Protection::READ_EXECUTE).map_err(refused)?;
+        }
+        Ok(Self { memory, stack_bytes: functions.iter().map(|(_, function)| function.frame_bytes).sum() })
+    }
+
+    pub fn entry(&self) -> Entry {
+        // SAFETY: the first function was compiled with this signature.
+        unsafe { std::mem::transmute::<*const u8, Entry>(self.memory.as_ptr()) }
+    }
+}

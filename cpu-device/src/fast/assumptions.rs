@@ -1,0 +1,133 @@
+//! What a variant of a kernel takes for granted about the launches that it runs.
+
+use std::mem::offset_of;
+
+use kernel_ir::abi::ImageDescriptor;
+use kernel_ir::{ArgumentKind, Query};
+use smallvec::SmallVec;
+
+use crate::Launch;
+
+/// While ids stay below this, no 32-bit arithmetic near them overflows.
+pub(super) const SMALL_ID_LIMIT: u64 = 1 << 30;
+
+/// The word of a descriptor that holds the channel order and type.
+pub(super) const FORMAT_WORD: usize = offset_of!(ImageDescriptor, channel_order) / 8;
+
+/// Something that a launch fixes and a variant may have as a constant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Input {
+    /// A word of the argument block.
+    Word(usize),
+    GlobalSize(usize),
+}
+
+impl Input {
+    pub fn of(self, launch: &Launch) -> u64 {
+        match self {
+            Self::Word(at) => launch.arguments.words[at],
+            Self::GlobalSize(dimension) => launch.range.global[dimension] as u64,
+        }
+    }
+
+    /// Image formats and samplers, without which the code would hold every way to read a pixel.
+    pub fn essential(launch: &Launch) -> impl Iterator<Item = Self> {
+        launch.kernel.layout.places.iter().filter_map(|&(kind, at)| match kind {
+            ArgumentKind::Image(..) => Some(Self::Word(at + FORMAT_WORD)),
+            ArgumentKind::Sampler => Some(Self::Word(at)),
+            _ => None,
+        })
+    }
+
+    /// Integer arguments and sizes, which decide strides, divisors and the lengths of loops.
+    pub fn optional(launch: &Launch) -> Vec<Self> {
+        let kernel = &launch.kernel;
+        let types = kernel.linked.library.module.functions[kernel.info().function].param_types();
+        let arguments =
+            kernel.layout.places.iter().zip(types).filter(|&(&(kind, _), ty)| {
+                matches!(kind, ArgumentKind::Value { .. }) && ty.is_int() && ty.bytes() <= 8
+            });
+        let asks_sizes = kernel.summary().asks(Query::GlobalSize) || kernel.summary().asks(Query::NumGroups);
+        arguments
+            .map(|(&(_, at), _)| Self::Word(at))
+            .chain((0..3).filter(|_| asks_sizes).map(Self::GlobalSize))
+            .collect()
+    }
+}
+
+/// The facts about a launch that optimised code is always specialised on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Shape {
+    pub dimensions: usize,
+    /// The local size, if the kernel can see it.
+    pub local: Option<[usize; 3]>,
+    pub is_uniform: bool,
+    pub has_offset: bool,
+    pub has_small_ids: bool,
+    pub has_small_objects: bool,
+    pub has_disjoint_buffers: bool,
+    /// The global size, rounded down to a power of two and no more than the widest gang.
+    pub extent_class: [u32; 3],
+}
+
+impl Shape {
+    pub fn of(launch: &Launch) -> Self {
+        let (range, kernel) = (&launch.range, &launch.kernel);
+        let sees_size = kernel.sees_groups()
+            || kernel.summary().asks(Query::EnqueuedLocalSize)
+            || kernel.summary().asks(Query::NumGroups);
+        Self {
+            dimensions: range.dimensions,
+            local: sees_size.then_some(range.local),
+            is_uniform: sees_size && range.is_uniform(),
+            has_offset: range.offset != [0; 3],
+            has_small_ids: (0..3).all(|at| range.offset[at].saturating_add(range.global[at]) < SMALL_ID_LIMIT as usize),
+            has_small_objects: launch.arguments.are_small(),
+            has_disjoint_buffers: launch.arguments.are_disjoint(),
+            extent_class: range.global.map(|size| 1 << size.clamp(1, 64).ilog2()),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Assumptions {
+    /// Quick code has none.
+    pub shape: Option<Shape>,
+    /// The most work-items in a group, if the kernel has barriers.
+    pub capacity: usize,
+    pub constants: SmallVec<[(Input, u64); 4]>,
+}
+
+impl Assumptions {
+    /// The least that any code for `launch` assumes.
+    pub fn quick(launch: &Launch) -> Self {
+        let items = launch.range.group_items();
+        // Small frames get room for the usual sizes at once, so that trying several costs one compilation.
+        let roomy = if launch.kernel.private_bytes() < 1024 { items.max(256) } else { items };
+        let capacity = if launch.kernel.summary().synchronises { roomy.next_power_of_two() } else { usize::MAX };
+        Self {
+            shape: None,
+            capacity,
+            constants: Input::essential(launch).map(|input| (input, input.of(launch))).collect(),
+        }
+    }
+
+    pub fn specialised(launch: &Launch, inputs: impl Iterator<Item = Input>) -> Self {
+        let mut this = Self { shape: Some(Shape::of(launch)), ..Self::quick(launch) };
+        if launch.kernel.summary().synchronises {
+            this.capacity = launch.range.group_items();
+        }
+        this.constants.extend(inputs.map(|input| (input, input.of(launch))));
+        this
+    }
+
+    pub fn constant(&self, input: Input) -> Option<u64> {
+        self.constants.iter().find(|&&(known, _)| known == input).map(|&(_, value)| value)
+    }
+
+    pub fn hold_for(&self, launch: &Launch) -> bool {
+        launch.range.group_items() <= self.capacity
+            && self.constants.iter().all(|&(input, value)| input.of(launch) == value)
+            && self.shape.is_none_or(|shape| shape == Shape::of(launch))
+    }
+}

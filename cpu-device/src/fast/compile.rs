@@ -1,0 +1,113 @@
+//! The way from a kernel's IR to a variant's machine code.
+
+use kernel_ir::passes::{Effort, Inliner, bind_context, copy, inline, optimise, pass_context, prune};
+use kernel_ir::vectorise::Remark;
+use kernel_ir::workgroup::{Plan, group_function};
+use kernel_ir::{Builder, Func, Function, Type};
+
+use super::assumptions::Assumptions;
+use super::specialise::{ConstantLoads, specialise};
+use super::variants::Variant;
+use crate::backend::{self, Backend};
+use crate::launch::TileShape;
+use crate::program::Linked;
+use crate::{Error, Kernel, stack};
+
+/// The inliner recurses as deep as calls nest.
+const COMPILER_STACK_BYTES: usize = 256 << 20;
+/// The largest frame that a group may have.
+const FRAME_BYTES_LIMIT: u64 = 1 << 30;
+
+pub(super) fn compile(kernel: &Kernel, assumptions: Assumptions) -> Result<Variant, Error> {
+    let _span = tracing::info_span!("compile", kernel = kernel.info().name).entered();
+    let work = || {
+        let start = std::time::Instant::now();
+        let backend = if assumptions.shape.is_some() { Backend::best() } else { Backend::Cranelift };
+        let lowered = lower(kernel, &assumptions, backend)?;
+        let lowering = start.elapsed();
+        for remark in &lowered.remarks {
+            tracing::info!("{}", remark.describe(&kernel.linked.library.module));
+        }
+        let code = backend::generate(&kernel.linked, backend, lowered.entry, lowered.callees)?;
+        tracing::info!(?backend, ?assumptions, ?lowering, total = ?start.elapsed(), "compiled");
+        Ok(Variant { code, tile_shape: lowered.tile_shape, assumptions, picoseconds: 0.into() })
+    };
+    stack::try_with_stack(COMPILER_STACK_BYTES, work)
+        .map_err(|error| Error::out_of_memory("the compiler's stack", error))?
+}
+
+/// A variant's code, ready for a back end.
+pub(super) struct Lowered {
+    /// Takes the argument block and the context of a tile.
+    pub entry: Function,
+    /// The functions that were not inlined.
+    pub callees: Vec<(Func, Function)>,
+    pub tile_shape: TileShape,
+    pub remarks: Vec<Remark>,
+}
+
+pub(super) fn lower(kernel: &Kernel, assumptions: &Assumptions, backend: Backend) -> Result<Lowered, Error> {
+    let linked = &kernel.linked;
+    let mut item = specialise(kernel, assumptions);
+    pass_context(&mut item, &linked.library);
+    let callees = remaining_callees(linked, &item, assumptions.effort());
+    let merges = assumptions.merges_groups(kernel);
+    let mut remarks = Vec::new();
+    let group = group_function(item, &linked.library.module, &plan(assumptions, merges, backend), &mut remarks);
+    if group.function.slots.values().map(|slot| u64::from(slot.bytes)).sum::<u64>() > FRAME_BYTES_LIMIT {
+        return Err(Error::GroupMemory { kernel: kernel.info().name.clone(), limit: FRAME_BYTES_LIMIT });
+    }
+    remarks.sort();
+    remarks.dedup();
+
+    let mut b = Builder::numbered(group.function.successor(&[Type::PTR, Type::PTR], Type::VOID));
+    (b.facts.disjoint_params, b.facts.readable_params) = (0, 0);
+    let (block, context) = (b.params()[0], b.params()[1]);
+    let args = kernel.layout.unpack(&mut b, &group.function.param_types(), block);
+    inline(&mut b, &group.function, &args, &mut ());
+    let mut entry = b.finish();
+    prune(&mut entry);
+    bind_context(&mut entry, context, &linked.locals, |_| false);
+    let row = if group.prefers_blocks { 128 } else { usize::MAX };
+    let tile_shape =
+        if merges { TileShape::Free { axis: group.axis, gang: group.widest_gang, row } } else { TileShape::Group };
+    Ok(Lowered { entry, callees, tile_shape, remarks })
+}
+
+fn plan(assumptions: &Assumptions, merges: bool, backend: Backend) -> Plan {
+    let capacity = assumptions.capacity.try_into().unwrap_or(0);
+    let mut plan = Plan { effort: assumptions.effort(), target: None, extents: [None; 3], typical: [1; 3], capacity };
+    if let Some(shape) = assumptions.shape {
+        let local = shape.local.filter(|_| !merges).map(|local| local.map(|size| size as u32));
+        plan.target = Some(backend.target());
+        plan.typical = local.unwrap_or(shape.extent_class);
+        plan.extents = std::array::from_fn(|at| match local {
+            _ if at >= shape.dimensions => Some(1),
+            local => local.filter(|_| shape.is_uniform).map(|local| local[at]),
+        });
+    }
+    plan
+}
+
+/// Optimises every function that `root` still calls, directly or not.
+fn remaining_callees(linked: &Linked, root: &Function, effort: Effort) -> Vec<(Func, Function)> {
+    let library = &linked.library;
+    let (mut done, mut work): (Vec<(Func, Function)>, Vec<Func>) = (Vec::new(), root.callees().collect());
+    let mut seen = rustc_hash::FxHashSet::default();
+    while let Some(id) = work.pop() {
+        if !seen.insert(id) {
+            continue;
+        }
+        let mut loads = ConstantLoads { module: &library.module, kernel: None };
+        let budget = library.prepared(id).size() + Effort::Quick.inlining_budget() / 4;
+        let mut function = copy(library.prepared(id), &mut Inliner { library, budget, others: &mut loads });
+        optimise(&mut function, effort, &mut loads);
+        if library.summary(id).needs_context {
+            let context = function.add_param(Function::ENTRY, Type::PTR);
+            bind_context(&mut function, context, &linked.locals, |callee| library.summary(callee).needs_context);
+        }
+        work.extend(function.callees());
+        done.push((id, function));
+    }
+    done
+}

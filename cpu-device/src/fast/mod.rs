@@ -1,0 +1,8 @@
+//! The fast form: variants of a kernel, each compiled for the launches that repay it.
+
+mod assumptions;
+mod compile;
+mod specialise;
+mod variants;
+
+pub(crate) use variants::{Variant, Variants};

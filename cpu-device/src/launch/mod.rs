@@ -1,0 +1,131 @@
+//! One launch of a kernel: its arguments, its tiles, and the threads that claim them.
+
+mod arguments;
+mod scratch;
+mod tiles;
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+pub use arguments::Argument;
+pub(crate) use arguments::{ArgumentLayout, Packed};
+pub(crate) use scratch::with_scratch;
+pub use tiles::NdRange;
+pub(crate) use tiles::{TileShape, Tiles};
+
+use crate::fast::Variant;
+use crate::{Error, Kernel, pool};
+
+/// A launch of a kernel without loops is short up to this many instructions, counted before optimisation.
+const SHORT_INSTRUCTIONS: u64 = 150_000;
+/// Work that takes less than this is over before a helper would be of use.
+const WORTH_SHARING: Duration = Duration::from_micros(8);
+/// How many free tiles each thread should get, so that uneven work evens out.
+const TILES_PER_THREAD: u64 = 16;
+
+pub struct Launch {
+    pub(crate) kernel: Arc<Kernel>,
+    pub(crate) range: NdRange,
+    pub(crate) arguments: Packed,
+}
+
+impl Kernel {
+    /// `arguments` are of the kinds and sizes that [`Kernel::info`] lists.
+    pub fn launch<'a>(
+        self: &Arc<Self>,
+        range: &NdRange,
+        arguments: impl Iterator<Item = Argument<'a>>,
+    ) -> Result<Launch, Error> {
+        Ok(Launch {
+            kernel: self.clone(),
+            range: *range,
+            arguments: Packed::new(&self.layout, self.local_bytes(), arguments),
+        })
+    }
+}
+
+impl Launch {
+    /// The instructions that the launch runs if no loop repeats, counted before optimisation.
+    pub(crate) fn instructions(&self) -> u64 {
+        self.range.items().saturating_mul(self.kernel.summary().inlined_size as u64)
+    }
+
+    fn is_short(&self) -> bool {
+        let summary = self.kernel.summary();
+        !summary.has_loops && !summary.calls_host && self.instructions() <= SHORT_INSTRUCTIONS
+    }
+
+    /// Whether to run it on the enqueuing thread, if nothing that it depends on is left.
+    pub fn prefers_caller(&self) -> bool {
+        self.is_short()
+    }
+
+    /// Runs the kernel on this thread and on any workers that are worth waking.
+    pub fn run(&self) -> Result<(), Error> {
+        if self.range.items() == 0 {
+            return Ok(());
+        }
+        let variants = &self.kernel.variants;
+        if self.is_short() {
+            let variant = variants.choose(self, Duration::from_nanos(self.instructions() / 16))?;
+            let tiles = Tiles::new(&self.range, variant.tile_shape, 1);
+            return self.run_tiles(&variant, &tiles, std::iter::once(0..tiles.count()));
+        }
+        let mut variant = variants.choose(self, Duration::ZERO)?;
+        let expected = variant.expected_time(self);
+        let is_brief = expected.is_some_and(|time| time < WORTH_SHARING);
+        let pieces = if is_brief { 2 } else { TILES_PER_THREAD * pool::threads() as u64 };
+        let tiles = Tiles::new(&self.range, variant.tile_shape, pieces);
+        let (mut start, mut done) = (Instant::now(), 0);
+        // Unless the launch is known to be long, its first part shows whether it repays better code, or helpers.
+        if is_brief || (expected.is_none() && variant.is_quick()) {
+            done = tiles.count().div_ceil(pieces);
+            self.run_tiles(&variant, &tiles, std::iter::once(0..done))?;
+            let rest = start.elapsed().mul_f64((tiles.count() - done) as f64 / done as f64);
+            if rest < WORTH_SHARING {
+                self.run_tiles(&variant, &tiles, std::iter::once(done..tiles.count()))?;
+                done = tiles.count();
+            } else if let Some(better) = variants.improve(self, &variant, rest) {
+                (variant, start) = (better, Instant::now());
+            }
+        }
+        self.share(&variant, &tiles, done..tiles.count())?;
+        variants.record(self, &variant, start.elapsed());
+        Ok(())
+    }
+
+    /// Threads claim ever smaller runs of tiles, so that few claims are made and all finish together.
+    fn share(&self, variant: &Variant, tiles: &Tiles, numbers: Range<u64>) -> Result<(), Error> {
+        if numbers.is_empty() {
+            return Ok(());
+        }
+        let (next, threads) = (AtomicU64::new(numbers.start), pool::threads() as u64);
+        let end_of_run = |start: u64| start + ((numbers.end - start) / (4 * threads)).max(1);
+        let claim = || {
+            let start = next.fetch_update(Relaxed, Relaxed, |start| (start < numbers.end).then(|| end_of_run(start)));
+            start.ok().map(|start| start..end_of_run(start))
+        };
+        let failure = std::sync::OnceLock::new();
+        pool::share((numbers.end - numbers.start - 1).min(threads) as usize, &|| {
+            if let Err(error) = self.run_tiles(variant, tiles, std::iter::from_fn(claim)) {
+                let _ = failure.set(error);
+            }
+        });
+        // A thread that gets no stack claims nothing, so the others may still have done it all.
+        failure.into_inner().filter(|_| next.into_inner() < numbers.end).map_or(Ok(()), Err)
+    }
+
+    fn run_tiles(&self, variant: &Variant, tiles: &Tiles, runs: impl Iterator<Item = Range<u64>>) -> Result<(), Error> {
+        with_scratch(variant.code.stack_bytes, self.arguments.local_bytes, &mut self.range.context(), |context| {
+            for numbers in runs {
+                // SAFETY: the variant was compiled for this kernel's arguments and accepts this launch, and the stack is
+                // as large as its frames. What the kernel does with the user's pointers is the user's to answer for.
+                tiles.visit(&self.range, numbers, context, |context| unsafe {
+                    variant.code.entry()(self.arguments.words.as_ptr(), context)
+                });
+            }
+        })
+    }
+}
