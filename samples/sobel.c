@@ -126,7 +126,7 @@ static cl_program build(cl_context context, cl_device_id device, struct options 
     CHECK(clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size));
     char *log = allocate(size, 1);
     CHECK(clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, size, log, NULL));
-    fputs(log, stderr);
+    if (code != CL_SUCCESS || options.debug) fputs(log, stderr);
     check(code, "clBuildProgram");
     free(log);
     free(flags);

@@ -1,0 +1,52 @@
+//! The versions, extensions and features that the platform and the device report.
+
+use opencl_sys::{CL_NAME_VERSION_MAX_NAME_SIZE, cl_name_version, cl_version, make_version};
+
+pub const VERSION: cl_version = make_version(3, 0, 0);
+pub const VERSION_TEXT: &str = concat!("OpenCL 3.0 Clift ", env!("CARGO_PKG_VERSION"));
+pub const PROFILE: &str = "FULL_PROFILE";
+
+/// Extensions that add only to the API. The front end lists those that add to the language.
+const API_EXTENSIONS: [&str; 5] = [
+    "cl_khr_icd",
+    "cl_khr_create_command_queue",
+    "cl_khr_extended_versioning",
+    "cl_khr_image2d_from_buffer",
+    "cl_khr_suggested_local_work_size",
+];
+
+/// The platform has one device, and so the same extensions.
+fn extensions() -> impl Iterator<Item = &'static str> {
+    let of_api = API_EXTENSIONS.into_iter().filter(|name| !clc_frontend::EXTENSIONS.contains(name));
+    of_api.chain(clc_frontend::EXTENSIONS.iter().copied())
+}
+
+pub fn has_extension(name: &str) -> bool {
+    extensions().any(|extension| extension == name)
+}
+
+pub fn has_feature(name: &str) -> bool {
+    clc_frontend::FEATURES.contains(&name)
+}
+
+pub fn extensions_text() -> String {
+    extensions().collect::<Vec<_>>().join(" ")
+}
+
+pub fn extensions_with_versions() -> Vec<cl_name_version> {
+    extensions().map(|name| name_version(name, make_version(1, 0, 0))).collect()
+}
+
+pub fn features() -> Vec<cl_name_version> {
+    clc_frontend::FEATURES.iter().map(|name| name_version(name, VERSION)).collect()
+}
+
+pub fn language_versions() -> [cl_name_version; 4] {
+    [(1, 0), (1, 1), (1, 2), (3, 0)].map(|(major, minor)| name_version("OpenCL C", make_version(major, minor, 0)))
+}
+
+fn name_version(text: &str, version: cl_version) -> cl_name_version {
+    let mut name = [0; CL_NAME_VERSION_MAX_NAME_SIZE];
+    name[..text.len()].copy_from_slice(text.as_bytes());
+    cl_name_version { version, name }
+}

@@ -1,0 +1,29 @@
+//! The steps from source to machine code, each on a stack that is deep enough for it.
+
+use std::sync::Arc;
+
+use clc_frontend::{Header, Options, Outcome, STACK_BYTES, Unit};
+use cpu_device::Form;
+use cpu_device::stack::with_stack;
+
+/// Each step adds its messages to `log`, and gives `None` if it fails.
+pub fn compile(source: &[u8], options: &Options, headers: &[Header], log: &mut String) -> Option<Arc<Unit>> {
+    logged(with_stack(STACK_BYTES, || clc_frontend::compile(source, options, headers)), log).map(Arc::new)
+}
+
+pub fn link(units: &[Arc<Unit>], log: &mut String) -> Option<cpu_device::Program> {
+    let form = if units.iter().any(|unit| unit.options().debug) { Form::Debug } else { Form::Fast };
+    with_stack(STACK_BYTES, || {
+        let module = logged(clc_frontend::link(units), log)?;
+        cpu_device::Program::new(module, form).inspect_err(|error| log.push_str(&format!("error: {error}\n"))).ok()
+    })
+}
+
+pub fn load(bytes: &[u8]) -> Option<Arc<Unit>> {
+    with_stack(STACK_BYTES, || Unit::from_bytes(bytes)).map(Arc::new)
+}
+
+fn logged<T>(outcome: Outcome<T>, log: &mut String) -> Option<T> {
+    log.push_str(&outcome.log);
+    outcome.value
+}
