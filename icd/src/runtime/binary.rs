@@ -94,6 +94,7 @@ impl<'a> Reader<'a> {
         let language = self.u32()?;
         ensure!(language == OPENCL_C, InvalidBinary, "this Clift does not know language {language}");
         let length = u64::from_le_bytes(self.array()?);
-        compiler::load(self.take(length as usize)?).ok_or_else(|| error!(InvalidBinary, "a unit does not compile"))
+        let mut log = String::new();
+        compiler::load(self.take(length as usize)?, &mut log).ok_or_else(|| error!(InvalidBinary, "{}", log.trim_end()))
     }
 }

@@ -19,8 +19,8 @@ pub fn link(units: &[Arc<Unit>], log: &mut String) -> Option<cpu_device::Program
     })
 }
 
-pub fn load(bytes: &[u8]) -> Option<Arc<Unit>> {
-    with_stack(STACK_BYTES, || Unit::from_bytes(bytes)).map(Arc::new)
+pub fn load(bytes: &[u8], log: &mut String) -> Option<Arc<Unit>> {
+    logged(with_stack(STACK_BYTES, || Unit::from_bytes(bytes)), log).map(Arc::new)
 }
 
 fn logged<T>(outcome: Outcome<T>, log: &mut String) -> Option<T> {
