@@ -1,1 +1,86 @@
-fn main() {}
+//! Times OpenCL implementations side by side. Each measurement runs in a fresh process that loads one ICD by its path.
+
+mod case;
+mod measure;
+mod opencl;
+mod report;
+mod suites;
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::{Parser, Subcommand, ValueEnum};
+
+#[derive(Parser)]
+#[command(about)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Runs a suite, and prints each implementation's figures and how the first compares with the best of the others.
+    Run {
+        suite: Suite,
+        /// NAME=LIBRARY, then any settings for it as ,VARIABLE=VALUE. Give Clift first.
+        #[arg(long = "icd", required = true, value_parser = Implementation::parse)]
+        implementations: Vec<Implementation>,
+        /// Only the kernels whose folder and name contain one of these.
+        #[arg(long, value_delimiter = ',')]
+        only: Vec<String>,
+        /// Also writes the ratios as an SVG chart.
+        #[arg(long)]
+        chart: Option<PathBuf>,
+    },
+    /// Takes one measurement in this process.
+    #[command(hide = true)]
+    Measure { library: PathBuf, job: String },
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Suite {
+    /// Each kernel at a small and a large size, with its results compared across the implementations.
+    Kernels,
+    /// The same at the small size, built with -g -cl-opt-disable and with no debugger attached.
+    Debug,
+    /// From source to the first result, in a fresh process with empty caches.
+    Builds,
+    /// Start-up, and the cost of a launch.
+    Launches,
+    /// Reading, writing, copying and filling buffers and images.
+    Transfers,
+}
+
+#[derive(Clone)]
+struct Implementation {
+    name: String,
+    library: PathBuf,
+    settings: Vec<(String, String)>,
+}
+
+impl Implementation {
+    fn parse(text: &str) -> Result<Self> {
+        let pair = |part: &str| {
+            part.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned())).context("expected NAME=VALUE")
+        };
+        let mut parts = text.split(',').map(pair);
+        let (name, library) = parts.next().context("expected NAME=LIBRARY")??;
+        Ok(Self { name, library: library.into(), settings: parts.collect::<Result<_>>()? })
+    }
+}
+
+fn main() -> Result<()> {
+    match Arguments::parse().command {
+        Command::Run { suite, implementations, only, chart } => {
+            let report = suites::run(suite, &implementations, &only)?;
+            report.summarise();
+            chart.map_or(Ok(()), |path| std::fs::write(path, report.chart()))?;
+            report.verdict()
+        }
+        Command::Measure { library, job } => {
+            println!("{}", serde_json::to_string(&measure::measure(&library, &serde_json::from_str(&job)?)?)?);
+            Ok(())
+        }
+    }
+}

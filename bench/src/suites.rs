@@ -1,0 +1,102 @@
+//! Runs each suite's measurements, one implementation after another, so that a row's figures share their noise.
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::case::{self, Case};
+use crate::measure::{Job, Timings};
+use crate::report::Report;
+use crate::{Implementation, Suite};
+
+/// A measurement that a process can take only once is the median of this many processes.
+const FRESH_PROCESSES: usize = 3;
+
+pub fn run(suite: Suite, implementations: &[Implementation], only: &[String]) -> Result<Report> {
+    let mut report = Report::new(implementations.iter().map(|implementation| implementation.name.clone()).collect());
+    let mut kernels = case::all()?;
+    kernels.retain(|(name, _)| only.is_empty() || only.iter().any(|part| name.contains(part)));
+    let everywhere = |job: &Job| {
+        implementations.iter().map(|implementation| in_process(implementation, job, None)).collect::<Result<Vec<_>>>()
+    };
+    let fresh = |job: &Job| {
+        implementations.iter().map(|implementation| from_cold(implementation, job)).collect::<Result<Vec<_>>>()
+    };
+    match suite {
+        Suite::Kernels | Suite::Debug => {
+            let (sizes, options) = if suite == Suite::Debug {
+                (&["small"][..], "-g -cl-opt-disable")
+            } else {
+                (&["small", "large"][..], "")
+            };
+            for (name, path) in &kernels {
+                compare_kernel(&mut report, implementations, name, path, sizes, options)
+                    .with_context(|| name.clone())?;
+            }
+        }
+        Suite::Builds => {
+            for (name, path) in kernels {
+                report.add(&name, &fresh(&Job::FirstResult { path })?);
+            }
+            for statements in
+                [1000, 4000, 16_000].into_iter().filter(|_| only.is_empty() || only.iter().any(|part| part == "long"))
+            {
+                report.add(&format!("long/{statements} statements"), &fresh(&Job::LongSource { statements })?);
+            }
+        }
+        Suite::Launches => {
+            report.add("start-up/first call to first result", &fresh(&Job::StartUp)?);
+            report.add("launch/", &everywhere(&Job::Launches)?);
+        }
+        Suite::Transfers => report.add("transfer/", &everywhere(&Job::Transfers)?),
+    }
+    Ok(report)
+}
+
+fn compare_kernel(
+    report: &mut Report,
+    implementations: &[Implementation],
+    name: &str,
+    path: &Path,
+    sizes: &[&str],
+    options: &str,
+) -> Result<()> {
+    let folders = implementations.iter().map(|_| tempfile::tempdir()).collect::<Result<Vec<_>, _>>()?;
+    let time = |(implementation, folder): (_, &tempfile::TempDir)| {
+        let sizes = sizes.iter().map(|&size| size.into()).collect();
+        in_process(
+            implementation,
+            &Job::Kernel { path: path.into(), sizes, options: options.into(), results: folder.path().into() },
+            None,
+        )
+    };
+    report.add(&format!("{name} "), &implementations.iter().zip(&folders).map(time).collect::<Result<Vec<_>>>()?);
+    for size in sizes {
+        let (case, ours) = (Case::load(path, size)?, std::fs::read(folders[0].path().join(size))?);
+        for (peer, folder) in implementations.iter().zip(&folders).skip(1) {
+            if !case.agree(&ours, &std::fs::read(folder.path().join(size))?) {
+                report.fail(format!("{name} {size}: the results differ from {}'s", peer.name));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn from_cold(implementation: &Implementation, job: &Job) -> Result<Timings> {
+    let once = |_| in_process(implementation, job, Some(tempfile::tempdir()?.path()));
+    let mut runs = (0..FRESH_PROCESSES).map(once).collect::<Result<Vec<_>>>()?;
+    runs.sort_by(|x, y| x[0].1.total_cmp(&y[0].1));
+    Ok(runs.swap_remove(FRESH_PROCESSES / 2))
+}
+
+/// `caches` is an empty folder to use in place of the user's.
+fn in_process(implementation: &Implementation, job: &Job, caches: Option<&Path>) -> Result<Timings> {
+    let mut command = Command::new(std::env::current_exe()?);
+    command.arg("measure").arg(&implementation.library).arg(serde_json::to_string(job)?);
+    command.envs(implementation.settings.iter().cloned()).stderr(Stdio::inherit());
+    command.envs(caches.into_iter().flat_map(|folder| [("XDG_CACHE_HOME", folder), ("XDG_DATA_HOME", folder)]));
+    let output = command.output()?;
+    ensure!(output.status.success(), "{} failed: {}", implementation.name, output.status);
+    Ok(serde_json::from_slice(&output.stdout)?)
+}
