@@ -17,6 +17,15 @@ pub struct Settings {
     pub platform_name: Option<String>,
     /// `CLIFT_TIER`: the one kind of fast code to make, whatever a launch repays.
     pub tier: Option<Tier>,
+    /// `CLIFT_ISA`: the most of the CPU's instruction set to use.
+    pub isa: Option<Isa>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Isa {
+    /// 128-bit vectors, from Cranelift alone.
+    Baseline,
+    Avx2,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,6 +48,7 @@ pub fn get() -> &'static Settings {
             "CLIFT_TIER",
             &[("quick", Tier::Quick), ("vector", Tier::Vector), ("specialised", Tier::Specialised)],
         ),
+        isa: choice("CLIFT_ISA", &[("baseline", Isa::Baseline), ("avx2", Isa::Avx2)]),
     });
     &SETTINGS
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod cranelift;
 mod link;
+mod wide;
 
 use kernel_ir::legalise::{Target, legalise};
 use kernel_ir::passes::{hoist, tidy};
@@ -11,21 +12,24 @@ pub(crate) use link::{Code, Machine};
 
 use crate::Error;
 use crate::program::Linked;
+use crate::settings::{self, Isa};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Backend {
     Cranelift,
+    Wide,
 }
 
 impl Backend {
     /// The back end for optimised code on this machine.
     pub fn best() -> Self {
-        Self::Cranelift
+        if settings::get().isa != Some(Isa::Baseline) && wide::is_available() { Self::Wide } else { Self::Cranelift }
     }
 
     pub fn target(self) -> Target {
         match self {
             Self::Cranelift => Target::BASELINE,
+            Self::Wide => wide::TARGET,
         }
     }
 
@@ -38,20 +42,22 @@ impl Backend {
     }
 }
 
-/// Compiles and loads `entry` with the functions that it calls.
+/// Compiles and loads `entry` with the functions that it calls, which are always Cranelift's.
 pub(crate) fn generate(
     linked: &Linked,
     backend: Backend,
     entry: Function,
     callees: Vec<(Func, Function)>,
 ) -> Result<Code, Error> {
-    let compile = |function| {
+    let compile = |backend: Backend, function| {
         let legal = backend.prepare(function);
         tracing::trace!("\n{legal}");
-        cranelift::compile(&legal, linked).map(|compiled| compiled.machine())
+        match backend {
+            Backend::Cranelift => cranelift::compile(&legal, linked).map(|compiled| compiled.machine()),
+            Backend::Wide => wide::compile(&legal, linked).map_err(|wide::Unsupported(reason)| Error::NotWide(reason)),
+        }
     };
-    let callees = callees.into_iter().map(|(id, function)| Ok((Some(id), compile(function)?)));
-    let functions: Vec<_> =
-        std::iter::once(compile(entry).map(|entry| (None, entry))).chain(callees).collect::<Result<_, _>>()?;
-    Code::load(&functions)
+    let entry = (None, compile(backend, entry)?);
+    let callees = callees.into_iter().map(|(id, function)| Ok((Some(id), compile(Backend::Cranelift, function)?)));
+    Code::load(&std::iter::once(Ok(entry)).chain(callees).collect::<Result<Vec<_>, _>>()?)
 }

@@ -20,20 +20,27 @@ const FRAME_BYTES_LIMIT: u64 = 1 << 30;
 
 pub(super) fn compile(kernel: &Kernel, assumptions: Assumptions) -> Result<Variant, Error> {
     let _span = tracing::info_span!("compile", kernel = kernel.info().name).entered();
-    let work = || {
+    let attempt = |backend| {
         let start = std::time::Instant::now();
-        let backend = if assumptions.shape.is_some() { Backend::best() } else { Backend::Cranelift };
         let lowered = lower(kernel, &assumptions, backend)?;
         let lowering = start.elapsed();
+        let code = backend::generate(&kernel.linked, backend, lowered.entry, lowered.callees)?;
         for remark in &lowered.remarks {
             tracing::info!("{}", remark.describe(&kernel.linked.library.module));
         }
-        let code = backend::generate(&kernel.linked, backend, lowered.entry, lowered.callees)?;
         tracing::info!(?backend, ?assumptions, ?lowering, total = ?start.elapsed(), "compiled");
-        Ok(Variant { code, tile_shape: lowered.tile_shape, assumptions, picoseconds: 0.into() })
+        Ok((code, lowered.tile_shape))
     };
-    stack::try_with_stack(COMPILER_STACK_BYTES, work)
-        .map_err(|error| Error::out_of_memory("the compiler's stack", error))?
+    let work = || match attempt(if assumptions.shape.is_some() { Backend::best() } else { Backend::Cranelift }) {
+        Err(reason @ Error::NotWide(_)) => {
+            tracing::info!("remark: {reason}");
+            attempt(Backend::Cranelift)
+        }
+        outcome => outcome,
+    };
+    let outcome = stack::try_with_stack(COMPILER_STACK_BYTES, work);
+    let (code, tile_shape) = outcome.map_err(|error| Error::out_of_memory("the compiler's stack", error))??;
+    Ok(Variant { code, tile_shape, assumptions, picoseconds: 0.into() })
 }
 
 /// A variant's code, ready for a back end.

@@ -240,7 +240,11 @@ impl Expander<'_> {
                 let shifted = self.binary(op, x, count);
                 Some(self.b.resize_int(shifted, ty.scalar, false))
             }
-            _ if is_uniform || self.target.lane_shifts => None,
+            (_, Some(count)) => Some(self.b.binary_imm(op, x, count)),
+            _ if is_uniform || self.target.lane_shifts => {
+                let count = self.map_count(count, |b, count| b.binary_imm(And, count, width - 1));
+                Some(self.b.binary(op, x, count))
+            }
             _ if ty.scalar == Scalar::I64 => Some(self.lane_by_lane(Op::Binary(op), ty, &[x, count])),
             // One bit of the count at a time.
             _ => Some((0..5).fold(x, |so_far, bit| {

@@ -6,7 +6,7 @@
 //! - Every vector is 16 bytes, or [`Target::vector_bytes`]. A shorter one lies in the low lanes, and a conversion
 //!   between lanes of different widths uses only the low lanes of its 16-byte side.
 //! - Vectors have no division, `MulHigh`, `Rotl` or bit counts, no `Mul` or shift of `I8`, no `AShr`, minimum,
-//!   maximum or `Abs` of `I64`, and saturate only `I8` and `I16`. A shift count is a constant or a `Splat`, unless
+//!   maximum or `Abs` of `I64`, and saturate only `I8` and `I16`. A shift count is in range, and a constant or a `Splat`, unless
 //!   [`Target::lane_shifts`]. Integers compare by `Eq` and `SLt` alone, and only `I32` converts to and from floats.
 //! - `Extract` and `Insert` take 16-byte vectors, `Build` is constant, and `MaskBits` never takes `I16`.
 //! - A `Shuffle` has one or two operands. It moves whole 16-byte halves, or keeps each lane in its half, or has one

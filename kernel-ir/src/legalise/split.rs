@@ -147,7 +147,12 @@ impl Splitter<'_> {
         }
     }
 
+    /// A mask's bits are made where they are used, which is mostly off the usual path.
     fn scalar(&mut self, value: Value) -> Value {
+        if let (Op::MaskBits, &[mask]) = (self.source.op(value), self.source.args(value)) {
+            let mask = self.vector(mask);
+            return self.mask_bits(mask);
+        }
         let (op, ty) = (self.source.op(value), self.physical(self.source.ty(value)));
         self.scalars[value].unwrap_or_else(|| self.b.floating(op, ty, &[]))
     }
@@ -202,6 +207,8 @@ impl Splitter<'_> {
             self.vectors[value] = Some(self.vector_inst(value));
         } else if args.iter().any(|&arg| source.ty(arg).is_vector()) {
             self.scalars[value] = self.vector_user(op, self.physical(ty), args);
+        } else if let Some(answer) = self.all_or_none(op, args) {
+            self.scalars[value] = Some(answer);
         } else {
             let args: Values = args.iter().map(|&arg| self.scalar(arg)).collect();
             let ty = self.physical(ty);
@@ -238,7 +245,7 @@ impl Splitter<'_> {
                 let bits = registers::extract(&mut self.b, &whole, 0);
                 Some(self.b.bitcast(ty, bits))
             }
-            (Op::MaskBits, &[mask]) => Some(self.mask_bits(mask)),
+            (Op::MaskBits, _) => None,
             (Op::Store(access), &[address, vector]) => {
                 let (address, vector) =
                     (self.scalar(address), self.as_made(vector, self.physical(self.source.ty(vector)).scalar));
@@ -265,8 +272,26 @@ impl Splitter<'_> {
         offsets.zip(mask.values).collect()
     }
 
-    fn mask_bits(&mut self, mask: Value) -> Value {
-        let mut mask = self.vector(mask);
+    /// A test for all or none of a mask's lanes needs the bits of one register only, once they are combined.
+    fn all_or_none(&mut self, op: Op, args: &[Value]) -> Option<Value> {
+        let (Op::Compare(comparison @ (Comparison::Eq | Comparison::Ne)), &[bits, expected]) = (op, args) else {
+            return None;
+        };
+        let (Op::MaskBits, &[mask]) = (self.source.op(bits), self.source.args(bits)) else { return None };
+        let (expected, lanes) = (self.source.constant(expected)?, self.source.ty(mask).lanes);
+        let mask = Some(self.vector(mask)).filter(|mask| lanes.is_multiple_of(mask.per))?;
+        let wants_set = match expected {
+            0 => mask.inverted,
+            _ if expected == u64::MAX >> (64 - lanes) => !mask.inverted,
+            _ => return None,
+        };
+        let combine = if wants_set { BinaryOp::And } else { BinaryOp::Or };
+        let combined = mask.values.iter().copied().reduce(|x, y| self.b.binary(combine, x, y))?;
+        let bits = self.mask_bits(Registers::new([combined][..].into(), mask.ty.with_lanes(mask.per), mask.per));
+        Some(self.b.compare_imm(comparison, bits, if wants_set { (u64::MAX >> (64 - mask.per)) as i64 } else { 0 }))
+    }
+
+    fn mask_bits(&mut self, mut mask: Registers) -> Value {
         if mask.ty.scalar == Scalar::I16 || (mask.values.len() > 2 && self.target.vector_bytes == 16) {
             mask = registers::resize_mask(&mut self.b, self.target, mask, Scalar::I8);
         }

@@ -1,0 +1,220 @@
+//! Machine instructions on virtual registers, in the form that the register allocator reads.
+
+use std::ops::Range;
+
+use iced_x86::Code;
+use kernel_ir::Func;
+use regalloc2::{Block, InstRange, Operand, OperandKind, PReg, PRegSet, RegClass, VReg};
+use smallvec::SmallVec;
+
+pub(super) const RAX: PReg = integer(0);
+pub(super) const RDX: PReg = integer(2);
+pub(super) const INTEGER_ARGUMENTS: [PReg; 6] = [integer(7), integer(6), RDX, integer(1), integer(8), integer(9)];
+
+pub(super) const fn integer(number: usize) -> PReg {
+    PReg::new(number, RegClass::Int)
+}
+
+pub(super) const fn vector(number: usize) -> PReg {
+    PReg::new(number, RegClass::Float)
+}
+
+/// The bytes of a spill slot for each class of register.
+pub(super) const SPILL_UNIT: usize = 8;
+pub(super) const VECTOR_BYTES: usize = 32;
+
+/// How much of a register an instruction names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Width {
+    Byte,
+    Word,
+    Dword,
+    Qword,
+    Xmm,
+    Ymm,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Base {
+    Register(VReg),
+    /// The function's slots.
+    Frame,
+    /// Its constants.
+    Pool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Address {
+    pub base: Base,
+    pub index: Option<(VReg, u8)>,
+    pub offset: i32,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Arg {
+    Use(VReg, Width),
+    /// A register, or its spill slot if that is where the value is.
+    Either(VReg, Width),
+    Def(VReg, Width),
+    /// One register that holds the first value before and the second after.
+    Update(VReg, VReg, Width),
+    /// The register of the first argument, whatever it holds.
+    Same(Width),
+    /// A fixed register that the instruction does not name.
+    Implicit(Operand),
+    /// A shift count in `cl`.
+    Count(VReg),
+    Memory(Address),
+    Imm8(u8),
+    /// Sign-extended to the width.
+    Imm(i64, Width),
+    Imm64(u64),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Callee {
+    Address(u64),
+    Function(Func),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Kind {
+    Plain(Code),
+    Locked(Code),
+    /// Defines the parameters.
+    Entry,
+    /// Keeps every register but the result's, so that a rare call costs the code around it nothing.
+    Call(Callee),
+    Jump,
+    /// Goes to the first successor by the first jump, or to the second by its opposite.
+    Branch([Code; 2]),
+    Return,
+}
+
+pub(super) struct Inst {
+    pub kind: Kind,
+    pub args: SmallVec<[Arg; 4]>,
+    operands: SmallVec<[Operand; 4]>,
+}
+
+impl Inst {
+    pub fn new(kind: Kind, args: &[Arg]) -> Self {
+        let mut operands = SmallVec::new();
+        for &arg in args {
+            match arg {
+                Arg::Use(register, _) => operands.push(Operand::reg_use(register)),
+                Arg::Either(register, _) => operands.push(Operand::any_use(register)),
+                Arg::Def(register, _) => operands.push(Operand::reg_def(register)),
+                Arg::Update(old, new, _) => {
+                    operands.extend([Operand::reg_use(old), Operand::reg_reuse_def(new, operands.len())])
+                }
+                Arg::Count(register) => operands.push(Operand::reg_fixed_use(register, integer(1))),
+                Arg::Implicit(operand) => operands.push(operand),
+                Arg::Memory(Address { base, index, .. }) => {
+                    let base = if let Base::Register(base) = base { Some(base) } else { None };
+                    operands.extend(base.into_iter().chain(index.map(|(index, _)| index)).map(Operand::reg_use));
+                }
+                Arg::Same(_) | Arg::Imm8(_) | Arg::Imm(..) | Arg::Imm64(_) => {}
+            }
+        }
+        Self { kind, args: args.into(), operands }
+    }
+
+    /// Defines `to` in place of `from`, and says whether it did define that.
+    pub fn redefine(&mut self, from: VReg, to: VReg) -> bool {
+        let is_definition = |operand: &Operand| operand.vreg() == from && operand.kind() == OperandKind::Def;
+        let Some(operand) = self.operands.iter_mut().find(|operand| is_definition(operand)) else { return false };
+        *operand = Operand::new(to, operand.constraint(), operand.kind(), operand.pos());
+        true
+    }
+
+    pub fn operands(&self) -> &[Operand] {
+        &self.operands
+    }
+}
+
+#[derive(Default)]
+pub(super) struct BlockData {
+    pub insts: Range<usize>,
+    pub params: Vec<VReg>,
+    pub predecessors: Vec<Block>,
+    pub successors: Vec<Block>,
+    /// What its jump passes.
+    pub args: Vec<VReg>,
+    pub cold: bool,
+    /// It heads an innermost loop.
+    pub aligned: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Selected {
+    pub insts: Vec<Inst>,
+    pub blocks: Vec<BlockData>,
+    pub registers: usize,
+    pub pool: Vec<u8>,
+    pub slot_bytes: usize,
+    pub slot_align: usize,
+}
+
+impl regalloc2::Function for Selected {
+    fn num_insts(&self) -> usize {
+        self.insts.len()
+    }
+
+    fn num_blocks(&self) -> usize {
+        self.blocks.len()
+    }
+
+    fn entry_block(&self) -> Block {
+        Block::new(0)
+    }
+
+    fn block_insns(&self, block: Block) -> InstRange {
+        let insts = &self.blocks[block.index()].insts;
+        InstRange::new(regalloc2::Inst::new(insts.start), regalloc2::Inst::new(insts.end))
+    }
+
+    fn block_succs(&self, block: Block) -> &[Block] {
+        &self.blocks[block.index()].successors
+    }
+
+    fn block_preds(&self, block: Block) -> &[Block] {
+        &self.blocks[block.index()].predecessors
+    }
+
+    fn block_params(&self, block: Block) -> &[VReg] {
+        &self.blocks[block.index()].params
+    }
+
+    fn is_ret(&self, inst: regalloc2::Inst) -> bool {
+        matches!(self.insts[inst.index()].kind, Kind::Return)
+    }
+
+    fn is_branch(&self, inst: regalloc2::Inst) -> bool {
+        matches!(self.insts[inst.index()].kind, Kind::Jump | Kind::Branch(_))
+    }
+
+    fn branch_blockparams(&self, block: Block, _: regalloc2::Inst, _: usize) -> &[VReg] {
+        &self.blocks[block.index()].args
+    }
+
+    fn inst_operands(&self, inst: regalloc2::Inst) -> &[Operand] {
+        self.insts[inst.index()].operands()
+    }
+
+    fn inst_clobbers(&self, _: regalloc2::Inst) -> PRegSet {
+        PRegSet::empty()
+    }
+
+    fn num_vregs(&self) -> usize {
+        self.registers
+    }
+
+    fn spillslot_size(&self, class: RegClass) -> usize {
+        if class == RegClass::Int { 1 } else { VECTOR_BYTES / SPILL_UNIT }
+    }
+
+    fn is_block_cold(&self, block: Block) -> bool {
+        self.blocks[block.index()].cold
+    }
+}
