@@ -10,6 +10,8 @@ pub enum Error {
     OutOfMemory { what: &'static str, reason: String },
     #[error("the device has no function called `{0}`")]
     UnknownHostFunction(String),
+    #[error("cannot load the debug image: {0}")]
+    DebugImage(String),
     #[error("the AVX2 back end cannot take the kernel: {0}")]
     NotWide(String),
     #[error("internal error: cannot generate code for `{function}`: {reason}")]

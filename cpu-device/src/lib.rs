@@ -4,6 +4,7 @@
 //! kernel that its size repays (`fast`), cuts the range into tiles (`launch`), and shares them with the `pool`.
 
 mod backend;
+mod debug;
 mod error;
 mod fast;
 mod globals;

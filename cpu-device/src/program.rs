@@ -5,6 +5,7 @@ use std::sync::Arc;
 use kernel_ir::passes::{Library, Locals, Summary};
 use kernel_ir::{Host, Module, PrimaryMap, Query, Space};
 
+use crate::debug::{self, DebugCode};
 use crate::globals::Globals;
 use crate::launch::ArgumentLayout;
 use crate::{Error, fast, support};
@@ -26,7 +27,6 @@ pub struct Program {
 
 /// What all of a program's code is made from and refers to.
 pub(crate) struct Linked {
-    pub form: Form,
     pub library: Library,
     pub locals: Locals,
     pub globals: Globals,
@@ -35,37 +35,45 @@ pub(crate) struct Linked {
 
 pub struct Kernel {
     pub(crate) linked: Arc<Linked>,
-    index: usize,
+    pub(crate) index: usize,
+    pub(crate) debug: Option<Arc<DebugCode>>,
     pub(crate) layout: ArgumentLayout,
     pub(crate) variants: fast::Variants,
 }
 
 impl Program {
-    pub fn new(module: Module, form: Form) -> Result<Self, Error> {
+    /// Needs a stack as deep as the front end's.
+    pub fn new(mut module: Module, form: Form) -> Result<Self, Error> {
+        if form == Form::Debug {
+            debug::add_helpers(&mut module);
+        }
         if cfg!(debug_assertions) {
             kernel_ir::verify(&module)
                 .map_err(|error| Error::CodeGeneration { function: error.function, reason: error.problem })?;
         }
         let address = |name: &String| {
-            support::lookup(name).map(|code| code as u64).ok_or_else(|| Error::UnknownHostFunction(name.clone()))
+            support::lookup(name)
+                .or_else(|| debug::host_function(name))
+                .map(|code| code as u64)
+                .ok_or_else(|| Error::UnknownHostFunction(name.clone()))
         };
         let host_addresses =
             module.host_functions.values().map(|host| address(&host.name)).collect::<Result<_, _>>()?;
         let (globals, locals) = (Globals::new(&module)?, Locals::new(&module));
-        let linked = Arc::new(Linked { form, library: Library::new(module), locals, globals, host_addresses });
-        let kernel = |(index, info): (usize, &kernel_ir::Kernel)| {
+        let linked = Arc::new(Linked { library: Library::new(module), locals, globals, host_addresses });
+        for info in &linked.library.module.kernels {
             let bytes = linked.library.summary(info.function).private_bytes;
             if bytes > PRIVATE_BYTES_LIMIT {
                 return Err(Error::PrivateMemory { kernel: info.name.clone(), bytes, limit: PRIVATE_BYTES_LIMIT });
             }
-            Ok(Arc::new(Kernel {
-                linked: linked.clone(),
-                index,
-                layout: ArgumentLayout::new(info),
-                variants: Default::default(),
-            }))
+        }
+        // Loaded now, so that a debugger can place its breakpoints as soon as the program is built.
+        let debug = (form == Form::Debug).then(|| DebugCode::new(&linked).map(Arc::new)).transpose()?;
+        let kernel = |(index, info)| {
+            let (linked, debug, layout) = (linked.clone(), debug.clone(), ArgumentLayout::new(info));
+            Arc::new(Kernel { linked, index, debug, layout, variants: Default::default() })
         };
-        let kernels = linked.library.module.kernels.iter().enumerate().map(kernel).collect::<Result<_, _>>()?;
+        let kernels = linked.library.module.kernels.iter().enumerate().map(kernel).collect();
         Ok(Self { linked, kernels })
     }
 

@@ -9,6 +9,8 @@ pub struct Settings {
     pub log: Option<String>,
     /// `CLIFT_DEBUG`: build every program as with `-g`.
     pub debug: bool,
+    /// `CLIFT_FOCUS`: the global id, as `x,y,z`, of the one work-item that breakpoints stop in.
+    pub focus: Option<[u64; 3]>,
     /// `CLIFT_THREADS`: how many threads work on a launch.
     pub threads: Option<NonZeroUsize>,
     /// `CLIFT_DEVICE_TYPE`: the type that the device reports, for hosts that insist on a GPU.
@@ -41,6 +43,7 @@ pub fn get() -> &'static Settings {
     static SETTINGS: LazyLock<Settings> = LazyLock::new(|| Settings {
         log: switch("CLIFT_LOG"),
         debug: switch("CLIFT_DEBUG").is_some(),
+        focus: text("CLIFT_FOCUS").and_then(|id| global_id(&id)),
         threads: text("CLIFT_THREADS").and_then(|count| count.parse().ok()),
         device_type: text("CLIFT_DEVICE_TYPE"),
         platform_name: text("CLIFT_PLATFORM_NAME"),
@@ -65,4 +68,13 @@ fn switch(name: &str) -> Option<String> {
 fn choice<T: Copy>(name: &str, choices: &[(&str, T)]) -> Option<T> {
     let value = text(name)?;
     choices.iter().find(|(spelling, _)| *spelling == value).map(|&(_, choice)| choice)
+}
+
+/// One to three numbers with commas between them.
+fn global_id(text: &str) -> Option<[u64; 3]> {
+    let mut id = [0; 3];
+    for (at, part) in text.split(',').enumerate() {
+        *id.get_mut(at)? = part.trim().parse().ok()?;
+    }
+    Some(id)
 }

@@ -29,16 +29,19 @@ pub fn with_stack<R>(bytes: usize, f: impl FnOnce() -> R) -> R {
 /// As [`with_stack`], for sizes that the user's program decides.
 pub fn try_with_stack<R>(bytes: usize, f: impl FnOnce() -> R) -> io::Result<R> {
     let mut stack = take(bytes)?;
-    let result = {
-        let _modes = modes::Defaults::enter();
-        corosensei::on_stack(&mut stack, f)
-    };
+    let result = with_default_modes(|| corosensei::on_stack(&mut stack, f));
     if bytes > ORDINARY_BYTES {
         // SAFETY: nothing runs on the stack any more.
         unsafe { process::discard_pages(stack.limit().get()..stack.base().get() - KEPT_BYTES) };
     }
     give_back(stack);
     Ok(result)
+}
+
+/// Runs `f` on this stack, with default floating-point modes.
+pub(crate) fn with_default_modes<R>(f: impl FnOnce() -> R) -> R {
+    let _modes = modes::Defaults::enter();
+    f()
 }
 
 /// The smallest cached stack that is large enough, or a new one.

@@ -62,7 +62,10 @@ unsafe impl Sync for Code {}
 
 impl Code {
     pub fn load(functions: &[(Option<Func>, Machine)]) -> Result<Self, Error> {
-        let (text, _) = Machine::link(functions);
+        Self::from_text(&Machine::link(functions).0, functions.iter().map(|(_, function)| function.frame_bytes).sum())
+    }
+
+    pub fn from_text(text: &[u8], stack_bytes: usize) -> Result<Self, Error> {
         let refused = |error| Error::out_of_memory("the kernel's code", error);
         let mut memory = region::alloc(text.len(), region::Protection::READ_WRITE).map_err(refused)?;
         // SAFETY: the allocation is ours alone, and at least as long as the text.
@@ -70,11 +73,15 @@ impl Code {
             memory.as_mut_ptr::<u8>().copy_from_nonoverlapping(text.as_ptr(), text.len());
             region::protect(memory.as_ptr::<u8>(), memory.len(), region::Protection::READ_EXECUTE).map_err(refused)?;
         }
-        Ok(Self { memory, stack_bytes: functions.iter().map(|(_, function)| function.frame_bytes).sum() })
+        Ok(Self { memory, stack_bytes })
+    }
+
+    pub fn text(&self) -> *const u8 {
+        self.memory.as_ptr()
     }
 
     pub fn entry(&self) -> Entry {
         // SAFETY: the first function was compiled with this signature.
-        unsafe { std::mem::transmute::<*const u8, Entry>(self.memory.as_ptr()) }
+        unsafe { std::mem::transmute::<*const u8, Entry>(self.text()) }
     }
 }

@@ -53,7 +53,9 @@ pub(crate) fn generate(
         let legal = backend.prepare(function);
         tracing::trace!("\n{legal}");
         match backend {
-            Backend::Cranelift => cranelift::compile(&legal, linked).map(|compiled| compiled.machine()),
+            Backend::Cranelift => {
+                cranelift::compile(&legal, linked, &cranelift::Mode::Fast).map(|compiled| compiled.machine())
+            }
             Backend::Wide => wide::compile(&legal, linked).map_err(|wide::Unsupported(reason)| Error::NotWide(reason)),
         }
     };

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 pub use arguments::Argument;
 pub(crate) use arguments::{ArgumentLayout, Packed};
-pub(crate) use scratch::with_scratch;
+pub(crate) use scratch::{STACK_MARGIN, note_private_bounds, with_scratch};
 pub use tiles::NdRange;
 pub(crate) use tiles::{TileShape, Tiles};
 
@@ -59,14 +59,21 @@ impl Launch {
 
     /// Whether to run it on the enqueuing thread, if nothing that it depends on is left.
     pub fn prefers_caller(&self) -> bool {
-        self.is_short()
+        // On the caller, a backtrace reaches the host's own code. Without atomics it cannot be waiting for the host.
+        let is_debugged = || !self.kernel.summary().may_wait && crate::debug::is_debugger_attached();
+        self.is_short() || (self.kernel.debug.is_some() && is_debugged())
     }
 
     /// Runs the kernel on this thread and on any workers that are worth waking.
     pub fn run(&self) -> Result<(), Error> {
-        if self.range.items() == 0 {
-            return Ok(());
+        match &self.kernel.debug {
+            _ if self.range.items() == 0 => Ok(()),
+            Some(debug) => debug.run(self),
+            None => self.run_fast(),
         }
+    }
+
+    pub(crate) fn run_fast(&self) -> Result<(), Error> {
         let variants = &self.kernel.variants;
         if self.is_short() {
             let variant = variants.choose(self, Duration::from_nanos(self.instructions() / 16))?;
@@ -91,13 +98,21 @@ impl Launch {
                 (variant, start) = (better, Instant::now());
             }
         }
-        self.share(&variant, &tiles, done..tiles.count())?;
+        self.share_variant(&variant, &tiles, done..tiles.count())?;
         variants.record(self, &variant, start.elapsed());
         Ok(())
     }
 
-    /// Threads claim ever smaller runs of tiles, so that few claims are made and all finish together.
-    fn share(&self, variant: &Variant, tiles: &Tiles, numbers: Range<u64>) -> Result<(), Error> {
+    pub(crate) fn share_variant(&self, variant: &Variant, tiles: &Tiles, numbers: Range<u64>) -> Result<(), Error> {
+        Self::share(numbers, &|runs| self.run_tiles(variant, tiles, runs))
+    }
+
+    /// Each thread that takes part calls `work` once. They claim ever smaller runs of tiles, so that few claims are
+    /// made and all finish together.
+    pub(crate) fn share(
+        numbers: Range<u64>,
+        work: &(impl Fn(&mut dyn Iterator<Item = Range<u64>>) -> Result<(), Error> + Sync),
+    ) -> Result<(), Error> {
         if numbers.is_empty() {
             return Ok(());
         }
@@ -109,12 +124,11 @@ impl Launch {
         };
         let failure = std::sync::OnceLock::new();
         pool::share((numbers.end - numbers.start - 1).min(threads) as usize, &|| {
-            if let Err(error) = self.run_tiles(variant, tiles, std::iter::from_fn(claim)) {
+            if let Err(error) = work(&mut std::iter::from_fn(claim)) {
                 let _ = failure.set(error);
             }
         });
-        // A thread that gets no stack claims nothing, so the others may still have done it all.
-        failure.into_inner().filter(|_| next.into_inner() < numbers.end).map_or(Ok(()), Err)
+        failure.into_inner().map_or(Ok(()), Err)
     }
 
     fn run_tiles(&self, variant: &Variant, tiles: &Tiles, runs: impl Iterator<Item = Range<u64>>) -> Result<(), Error> {

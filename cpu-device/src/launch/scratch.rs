@@ -8,7 +8,7 @@ use kernel_ir::abi::ItemContext;
 use crate::{Error, stack};
 
 /// For the host functions that kernels call.
-const STACK_MARGIN: usize = 256 << 10;
+pub(crate) const STACK_MARGIN: usize = 256 << 10;
 /// The alignment of local memory, and the room on both sides of it for a small overrun.
 const LOCAL_MARGIN: usize = 4096;
 
@@ -31,13 +31,19 @@ pub(crate) fn with_scratch<R>(
         context[Query::LocalBound] = [start as u64, (start + local_bytes) as u64, 0];
     }
     let result = stack::try_with_stack(stack_bytes + STACK_MARGIN, || {
-        let marker = 0u8;
-        let top = (&raw const marker).addr();
-        context[Query::PrivateBound] = [(top - stack_bytes - STACK_MARGIN / 2) as u64, top as u64, 0];
+        note_private_bounds(context, stack_bytes);
         work(context)
     });
     if local_bytes > 0 {
         let _ = LOCAL_MEMORY.try_with(|cached| cached.set(local));
     }
     result.map_err(|error| Error::out_of_memory("the kernel's private memory", error))
+}
+
+/// Says that private memory is the `stack_bytes` of frames that the caller is about to put on its stack.
+#[inline(always)]
+pub(crate) fn note_private_bounds(context: &mut ItemContext, stack_bytes: usize) {
+    let marker = 0u8;
+    let top = (&raw const marker).addr();
+    context[Query::PrivateBound] = [(top - stack_bytes - STACK_MARGIN / 2) as u64, top as u64, 0];
 }

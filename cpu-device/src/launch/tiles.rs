@@ -89,6 +89,15 @@ impl Tiles {
         self.counts.iter().fold(1, |product: u64, &count| product.saturating_mul(count))
     }
 
+    /// The number of the tile that holds the work-item with this global id.
+    pub fn holding(&self, range: &NdRange, id: [u64; 3]) -> Option<u64> {
+        (0..3).rev().try_fold(0, |number, at| {
+            let within =
+                id[at].checked_sub(range.offset[at] as u64).filter(|&within| within < range.global[at] as u64)?;
+            Some(number * self.counts[at] + within / self.size[at] as u64)
+        })
+    }
+
     /// Calls `run` for each of the numbered tiles, with `context` describing it and its first work-item.
     pub fn visit(
         &self,

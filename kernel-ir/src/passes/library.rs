@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
 
 use super::{copy, make_reducible, promote, prune, rotate_loops};
-use crate::{Func, Function, Global, Module, Op, Query, Space};
+use crate::{Access, Func, Function, Global, Module, Op, Query, Space};
 
 /// What a function does, with everything that it calls.
 #[derive(Clone, Debug, Default)]
@@ -16,6 +16,8 @@ pub struct Summary {
     pub private_bytes: u64,
     pub synchronises: bool,
     pub has_loops: bool,
+    /// It reads memory in a way that could be part of waiting for the host.
+    pub may_wait: bool,
     /// It calls a host function that has an effect, such as printing.
     pub calls_host: bool,
     /// It asks a query or uses local memory, so it must know which work-item runs it.
@@ -77,12 +79,15 @@ fn summarise(module: &Module, summaries: &SecondaryMap<Func, Summary>, function:
                 summary.inlined_size = summary.inlined_size.saturating_add(callee.inlined_size);
                 summary.private_bytes = summary.private_bytes.max(callee.private_bytes);
                 summary.synchronises |= callee.synchronises;
+                summary.may_wait |= callee.may_wait;
                 summary.has_loops |= callee.has_loops;
                 summary.calls_host |= callee.calls_host;
                 summary.needs_context |= callee.needs_context;
                 summary.queries |= callee.queries;
             }
             Op::CallHost(host) => summary.calls_host |= !module.host_functions[host].pure,
+            Op::Load(Access { space: Space::Global | Space::Generic, volatile: true, .. })
+            | Op::Atomic(_, Space::Global | Space::Generic) => summary.may_wait = true,
             Op::Barrier => summary.synchronises = true,
             Op::Query(query, _) => summary.queries |= 1 << query as u32,
             Op::GlobalAddress(global) => summary.needs_context |= module.globals[global].space == Space::Local,

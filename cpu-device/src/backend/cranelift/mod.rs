@@ -1,5 +1,6 @@
 //! The back end for every CPU and every form: legalised IR with 128-bit vectors, through Cranelift.
 
+mod debugging;
 mod libcalls;
 mod translate;
 mod vectors;
@@ -8,37 +9,59 @@ use std::sync::LazyLock;
 
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::ir::{self, ExternalName};
-use cranelift_codegen::isa::OwnedTargetIsa;
+use cranelift_codegen::isa::unwind::UnwindInfo;
+use cranelift_codegen::isa::{OwnedTargetIsa, TargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{CompiledCode, Context, FinalizedRelocTarget};
-use kernel_ir::{EntityRef, Func, Function, SecondaryMap, Slot};
+use kernel_ir::{EntityRef, Func, Function, SecondaryMap, Slot, Type};
 
 use super::Machine;
 use crate::Error;
+use crate::debug::Returned;
 use crate::program::Linked;
 
 /// The most that Cranelift aligns a stack slot. A slot that needs more is made longer, and its address rounded up.
 pub(crate) const STACK_ALIGN: u32 = 16;
 
+/// What a function is compiled for.
+pub(crate) enum Mode {
+    /// It asks no query and has no barrier.
+    Fast,
+    /// `result` is its type before legalisation.
+    Debug { returned: Option<Returned>, result: Type },
+    /// It takes a work-item as its second parameter, and calls debug code.
+    DebugEntry,
+}
+
 /// This machine, as Cranelift sees it.
-pub(crate) fn isa() -> &'static OwnedTargetIsa {
-    static ISA: LazyLock<OwnedTargetIsa> = LazyLock::new(|| {
-        let mut flags = settings::builder();
-        // The IR arrives optimised, and Cranelift's own optimiser would add a third to the time and nothing else.
-        let choices = [
-            ("opt_level", "none"),
-            ("enable_verifier", if cfg!(debug_assertions) { "true" } else { "false" }),
-            ("preserve_frame_pointers", "true"),
-            ("enable_probestack", if cfg!(windows) { "true" } else { "false" }),
-            ("probestack_strategy", "inline"),
-        ];
-        for (name, value) in choices {
-            flags.set(name, value).expect("Cranelift has this setting");
-        }
-        let machine = cranelift_native::builder().expect("Clift is built only for machines that Cranelift knows");
-        machine.finish(settings::Flags::new(flags)).expect("the settings suit every machine")
-    });
-    &ISA
+fn describe_machine(pins_register: bool) -> OwnedTargetIsa {
+    let mut flags = settings::builder();
+    // The IR arrives optimised, and Cranelift's own optimiser would add to the time and nothing else.
+    flags
+        .set("opt_level", "none")
+        .and(flags.set("probestack_strategy", "inline"))
+        .expect("Cranelift has these settings");
+    let switches = [
+        ("enable_verifier", cfg!(debug_assertions)),
+        ("preserve_frame_pointers", true),
+        ("enable_probestack", cfg!(windows)),
+        ("enable_pinned_reg", pins_register),
+    ];
+    for (name, is_on) in switches {
+        flags.set(name, &is_on.to_string()).expect("Cranelift has this setting");
+    }
+    let machine = cranelift_native::builder().expect("Clift is built only for machines that Cranelift knows");
+    machine.finish(settings::Flags::new(flags)).expect("the settings suit every machine")
+}
+
+pub(crate) fn debug_isa() -> &'static dyn TargetIsa {
+    static ISA: LazyLock<OwnedTargetIsa> = LazyLock::new(|| describe_machine(true));
+    ISA.as_ref()
+}
+
+fn fast_isa() -> &'static dyn TargetIsa {
+    static ISA: LazyLock<OwnedTargetIsa> = LazyLock::new(|| describe_machine(false));
+    ISA.as_ref()
 }
 
 pub(crate) struct Compiled {
@@ -48,19 +71,23 @@ pub(crate) struct Compiled {
     function: ir::Function,
 }
 
-/// Compiles a legalised function that asks no query. Its locations become Cranelift's source locations.
-pub(crate) fn compile(function: &Function, linked: &Linked) -> Result<Compiled, Error> {
-    let (translated, slots) = translate::translate(function, linked, isa().as_ref());
+/// Compiles a legalised function. Its locations become Cranelift's source locations.
+pub(crate) fn compile(function: &Function, linked: &Linked, mode: &Mode) -> Result<Compiled, Error> {
+    let isa = if matches!(mode, Mode::Fast) { fast_isa() } else { debug_isa() };
+    let (translated, slots) = translate::translate(function, linked, isa, mode);
     let mut context = Context::for_function(translated);
     let failure = |reason| Error::CodeGeneration { function: function.name.clone(), reason };
-    context
-        .compile(isa().as_ref(), &mut ControlPlane::default())
-        .map_err(|error| failure(format!("{:?}", error.inner)))?;
+    context.compile(isa, &mut ControlPlane::default()).map_err(|error| failure(format!("{:?}", error.inner)))?;
     let code = context.take_compiled_code().expect("it has just been compiled");
     Ok(Compiled { code, slots, function: context.func })
 }
 
 impl Compiled {
+    /// How to unwind debug code.
+    pub fn unwind(&self) -> Option<UnwindInfo> {
+        self.code.create_unwind_info(debug_isa()).ok()?
+    }
+
     pub fn machine(&self) -> Machine {
         let (mut bytes, mut calls) = (self.code.code_buffer().to_vec(), Vec::new());
         for relocation in self.code.buffer.relocs() {

@@ -12,20 +12,20 @@ use kernel_ir::{
 };
 use smallvec::SmallVec;
 
-use super::STACK_ALIGN;
+use super::{Mode, STACK_ALIGN};
 use crate::program::Linked;
 
-const MEMORY: MemFlagsData = MemFlagsData::new().with_notrap();
+pub(super) const MEMORY: MemFlagsData = MemFlagsData::new().with_notrap();
 
 type Slots = SecondaryMap<Slot, Option<ir::StackSlot>>;
 
-pub(super) fn translate(source: &Function, linked: &Linked, isa: &dyn TargetIsa) -> (ir::Function, Slots) {
+pub(super) fn translate(source: &Function, linked: &Linked, isa: &dyn TargetIsa, mode: &Mode) -> (ir::Function, Slots) {
     let signature = signature(isa, source.param_types(), source.result);
     let mut function = ir::Function::with_name_signature(ir::UserFuncName::default(), signature);
     let (values, blocks, slots) = Default::default();
     let has_sse4 = isa.isa_flags().iter().any(|flag| flag.name == "has_sse41" && flag.as_bool() == Some(true));
     let mut translator =
-        Translator { at: FuncCursor::new(&mut function), source, linked, isa, has_sse4, values, blocks, slots };
+        Translator { at: FuncCursor::new(&mut function), source, linked, isa, mode, has_sse4, values, blocks, slots };
     translator.run();
     let slots = translator.slots;
     (function, slots)
@@ -56,6 +56,7 @@ pub(super) struct Translator<'a> {
     pub source: &'a Function,
     /// The machine is x86-64 with SSE 4.1, for which Cranelift has instructions of their own.
     pub has_sse4: bool,
+    pub mode: &'a Mode,
     linked: &'a Linked,
     isa: &'a dyn TargetIsa,
     values: SecondaryMap<Value, Option<ir::Value>>,
@@ -77,6 +78,11 @@ impl Translator<'_> {
             }
             self.blocks[block] = Some(copy);
         }
+        self.at.goto_bottom(self.block(Function::ENTRY));
+        self.locate(Loc::NONE);
+        let to_unpin = self.pin_item();
+        // A variable that is never used is still there for a debugger to show.
+        source.slots.iter().filter(|(_, data)| data.variable.is_some()).for_each(|(slot, _)| _ = self.stack_slot(slot));
         for &block in &order {
             let data = &source.blocks[block];
             self.at.goto_bottom(self.block(block));
@@ -85,6 +91,9 @@ impl Translator<'_> {
                 self.values[value] = self.inst(value);
             }
             self.locate(data.terminator_loc);
+            if let (Terminator::Return(_), Some(callers)) = (&data.terminator, to_unpin) {
+                self.at.ins().set_pinned_reg(callers);
+            }
             self.terminator(&data.terminator);
         }
     }
@@ -114,7 +123,8 @@ impl Translator<'_> {
             }
             Terminator::Return(value) => {
                 let value = value.map(|value| self.value(value));
-                self.at.ins().return_(value.as_slice());
+                let results = [value.as_slice(), &self.results_for_debugger(value)].concat();
+                self.at.ins().return_(&results);
             }
         }
     }
@@ -128,6 +138,11 @@ impl Translator<'_> {
         let bits = source.constant(value).unwrap_or(0);
         match source.op(value) {
             Op::SlotAddress(slot) => self.slot_address(slot),
+            Op::Query(query, dimension) => self.answer(query, dimension),
+            Op::GlobalAddress(global) if let Some(offset) = self.linked.locals.offsets[global] => {
+                let start = self.answer(kernel_ir::Query::LocalBound, 0);
+                self.at.ins().iadd_imm_u(start, offset as i64)
+            }
             Op::GlobalAddress(global) => self.int(types::I64, self.linked.globals.address(global)),
             Op::Const(_) | Op::Undef | Op::Build if ty.is_vector() => {
                 self.vector_constant(machine_type(ty), &source.constant_bytes(value))
@@ -135,7 +150,7 @@ impl Translator<'_> {
             Op::Const(_) | Op::Undef if ty == Type::F32 => self.at.ins().f32const(Ieee32::with_bits(bits as u32)),
             Op::Const(_) | Op::Undef if ty == Type::F64 => self.at.ins().f64const(Ieee64::with_bits(bits)),
             Op::Const(_) | Op::Undef => self.int(machine_type(ty), bits),
-            op => unreachable!("{op:?} was not bound before code generation"),
+            op => unreachable!("{op:?} is used where it is not defined"),
         }
     }
 
@@ -155,12 +170,16 @@ impl Translator<'_> {
         self.at.ins().bitcast(ty, MemFlagsData::new().with_endianness(ir::Endianness::Little), value)
     }
 
-    fn slot_address(&mut self, slot: Slot) -> ir::Value {
+    fn stack_slot(&mut self, slot: Slot) -> ir::StackSlot {
         let data = &self.source.slots[slot];
-        let (padding, align) = (data.align.saturating_sub(STACK_ALIGN), data.align.min(STACK_ALIGN));
-        let declaration =
-            ir::StackSlotData::new(ir::StackSlotKind::ExplicitSlot, data.bytes + padding, align.ilog2() as u8);
-        let stack_slot = *self.slots[slot].get_or_insert_with(|| self.at.func.create_sized_stack_slot(declaration));
+        let (bytes, align) = (data.bytes + data.align.saturating_sub(STACK_ALIGN), data.align.min(STACK_ALIGN));
+        let declaration = ir::StackSlotData::new(ir::StackSlotKind::ExplicitSlot, bytes, align.ilog2() as u8);
+        *self.slots[slot].get_or_insert_with(|| self.at.func.create_sized_stack_slot(declaration))
+    }
+
+    fn slot_address(&mut self, slot: Slot) -> ir::Value {
+        let (data, stack_slot) = (&self.source.slots[slot], self.stack_slot(slot));
+        let padding = data.align.saturating_sub(STACK_ALIGN);
         let address = self.at.ins().stack_addr(types::I64, stack_slot, padding as i32);
         if padding == 0 { address } else { self.at.ins().band_imm_s(address, -i64::from(data.align)) }
     }
@@ -171,7 +190,7 @@ impl Translator<'_> {
         (self.value(base), offset)
     }
 
-    fn call_address(
+    pub fn call_address(
         &mut self,
         address: u64,
         params: impl IntoIterator<Item = Type>,
@@ -221,6 +240,10 @@ impl Translator<'_> {
             (Op::Cast(op), &[x]) => Some(self.cast(op, source.ty(operands[0]), ty, x)),
             (Op::PtrAdd, &[x, y]) => Some(self.at.ins().iadd(x, y)),
             (Op::Atomic(op, _), _) => self.atomic(op, ty, &args),
+            (Op::Barrier, _) => {
+                self.barrier();
+                None
+            }
             (Op::Fence, _) => {
                 self.at.ins().fence();
                 None

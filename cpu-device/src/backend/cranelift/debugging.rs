@@ -1,0 +1,65 @@
+//! What debug code does differently: it finds its work-item through the pinned register, calls the host at barriers,
+//! and leaves results where a debugger looks for them.
+
+use cranelift_codegen::ir::{self, AbiParam, InstBuilder, types};
+use kernel_ir::abi::ItemContext;
+use kernel_ir::{Query, Type};
+
+use super::Mode;
+use super::translate::{MEMORY, Translator};
+use crate::debug::{self, Returned};
+
+impl Translator<'_> {
+    pub(super) fn answer(&mut self, query: Query, dimension: u8) -> ir::Value {
+        let item = self.at.ins().get_pinned_reg(types::I64);
+        self.at.ins().load(types::I64, MEMORY, item, ItemContext::offset(query, dimension) as i32)
+    }
+
+    pub(super) fn barrier(&mut self) {
+        let item = self.at.ins().get_pinned_reg(types::I64);
+        self.call_address(debug::barrier as *const () as u64, [Type::PTR], Type::VOID, &[item]);
+    }
+
+    /// An entry pins its second parameter, and gives the value that its caller expects back in that register.
+    pub(super) fn pin_item(&mut self) -> Option<ir::Value> {
+        matches!(self.mode, Mode::DebugEntry).then(|| {
+            let (callers, item) = (self.at.ins().get_pinned_reg(types::I64), self.value(self.source.params()[1]));
+            self.at.ins().set_pinned_reg(item);
+            callers
+        })
+    }
+
+    /// Further results, after any real one, that make the registers hold what the C rules would. Callers ignore them.
+    pub(super) fn results_for_debugger(&mut self, real: Option<ir::Value>) -> Vec<ir::Value> {
+        let Mode::Debug { returned: Some(returned), result } = self.mode else { return Vec::new() };
+        let is_plain = !result.is_vector() && !matches!(*result, Type::VOID | Type::F16);
+        if is_plain || !cfg!(all(target_arch = "x86_64", unix)) {
+            return Vec::new();
+        }
+        // A struct goes through the first parameter, and a long vector through the last.
+        let params = self.source.params();
+        let address = |this: &mut Self| this.value(params[if *result == Type::VOID { 0 } else { params.len() - 1 }]);
+        let extras: Vec<ir::Value> = match (returned, real) {
+            (Returned::Memory, _) => vec![address(self)],
+            (_, Some(half)) if !result.is_vector() => {
+                let bits = self.at.ins().uextend(types::I32, half);
+                vec![self.bitcast(types::F32, bits)]
+            }
+            (Returned::Registers(are_floats), _) => {
+                let word = |(at, &is_float): (usize, &bool)| {
+                    let ty = if is_float { types::F64 } else { types::I64 };
+                    let Some(vector) = real else {
+                        let address = address(self);
+                        return Some(self.at.ins().load(ty, MEMORY, address, 8 * at as i32));
+                    };
+                    let words = self.bitcast(ty.by(2)?, vector);
+                    (at > 0 || !is_float).then(|| self.at.ins().extractlane(words, at as u8))
+                };
+                are_floats.iter().enumerate().filter_map(word).collect()
+            }
+        };
+        let types = real.iter().chain(&extras).map(|&value| AbiParam::new(self.at.func.dfg.value_type(value)));
+        self.at.func.signature.returns = types.collect();
+        extras
+    }
+}

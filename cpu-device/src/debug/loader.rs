@@ -1,0 +1,84 @@
+//! The parts of debugging that depend on the operating system: loading an image, and noticing a debugger.
+//!
+//! An image is a real file because GDB's JIT interface loses breakpoints beside other JITs, and because a file also
+//! serves perf, valgrind and core dumps.
+
+use std::fs::{File, Metadata, Permissions};
+use std::io::{self, Write};
+use std::os::fd::{AsRawFd, FromRawFd};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::PathBuf;
+
+use libloading::Library;
+
+use super::description::Description;
+use super::elf;
+use super::folder::Files;
+use crate::Error;
+
+pub(super) struct Image {
+    text: usize,
+    /// Closed before its file goes.
+    _library: Library,
+    _files: Files,
+}
+
+impl Image {
+    pub fn load(description: &Description<'_>, mut files: Files) -> Result<Self, Error> {
+        let bytes = elf::write(description).map_err(Error::DebugImage)?;
+        // SAFETY: the image has no initialisers.
+        let open = |path: io::Result<PathBuf>| {
+            unsafe { Library::new(path.map_err(|error| error.to_string())?) }.map_err(|error| error.to_string())
+        };
+        // The folder may be full, or on a file system that runs no code.
+        let library = open(files.add("kernels.so".as_ref(), &bytes))
+            .or_else(|_| open(files.add_in_memory(&bytes)))
+            .map_err(Error::DebugImage)?;
+        // SAFETY: the symbol is only taken as an address.
+        let text = unsafe { library.get::<*const u8>(elf::TEXT_SYMBOL.to_bytes_with_nul()) }
+            .map_err(|error| Error::DebugImage(error.to_string()))?;
+        Ok(Self { text: text.expose_provenance(), _library: library, _files: files })
+    }
+
+    pub fn text(&self) -> *const u8 {
+        std::ptr::with_exposed_provenance(self.text)
+    }
+}
+
+/// A file with no name, and a path by which a debugger can open it while it stays open here.
+pub(super) fn memory_file(contents: &[u8]) -> io::Result<(File, PathBuf)> {
+    // SAFETY: the name is a C string.
+    let descriptor = unsafe { libc::memfd_create(c"clift".as_ptr(), libc::MFD_CLOEXEC) };
+    if descriptor < 0 {
+        return Err(io::Error::last_os_error());
+    }
+    // SAFETY: the descriptor is new, and nothing else owns it.
+    let mut file = unsafe { File::from_raw_fd(descriptor) };
+    file.write_all(contents)?;
+    let path = format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd());
+    Ok((file, path.into()))
+}
+
+pub(super) fn private<'b, 'p, 's>(builder: &'b mut tempfile::Builder<'p, 's>) -> &'b mut tempfile::Builder<'p, 's> {
+    builder.permissions(Permissions::from_mode(0o700))
+}
+
+pub(super) fn is_own(metadata: &Metadata) -> bool {
+    // SAFETY: it has no preconditions.
+    metadata.uid() == unsafe { libc::geteuid() }
+}
+
+/// Debuggers list a thread under this name, of which the system keeps 15 bytes.
+pub(super) fn name_thread(name: &str) {
+    let mut bytes = [0; 16];
+    bytes.iter_mut().zip(name.bytes().take(15)).for_each(|(to, from)| *to = from);
+    // SAFETY: the name ends in a zero, within the 16 bytes that are read.
+    unsafe { libc::prctl(libc::PR_SET_NAME, bytes.as_ptr()) };
+}
+
+pub(crate) fn is_debugger_attached() -> bool {
+    let status = std::fs::read("/proc/self/status").unwrap_or_default();
+    String::from_utf8_lossy(&status)
+        .lines()
+        .any(|line| line.strip_prefix("TracerPid:").is_some_and(|process| process.trim() != "0"))
+}

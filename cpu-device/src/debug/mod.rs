@@ -1,0 +1,21 @@
+//! The debug form: unoptimised code with real frames, loaded as a real shared object that any debugger can read.
+//!
+//! `compile` makes the code and its `description`, from which `dwarf` and `elf` make the file that `loader` keeps in
+//! the `folder`. `run` gives each work-item a call, and where there are barriers a fiber or a thread.
+
+mod compile;
+mod description;
+mod dwarf;
+mod elf;
+mod fibers;
+mod folder;
+mod item;
+mod loader;
+mod results;
+mod run;
+mod threads;
+
+pub(crate) use compile::{DebugCode, add_helpers};
+pub(crate) use item::{barrier, host_function};
+pub(crate) use loader::is_debugger_attached;
+pub(crate) use results::Returned;

@@ -1,0 +1,134 @@
+//! Runs a launch as debug code: one call for each work-item.
+//!
+//! With a debugger attached, groups run one at a time and in order, so that a session can be repeated.
+
+use std::ops::Range;
+
+use kernel_ir::Query;
+use kernel_ir::abi::ItemContext;
+
+use super::compile::{DebugCode, Entry};
+use super::item::Item;
+use super::{fibers, is_debugger_attached, threads};
+use crate::launch::{TileShape, Tiles, note_private_bounds, with_scratch};
+use crate::{Error, Launch, pool, settings};
+
+/// The most fibers that exist at once, since each takes two of the process's limited mappings.
+const FIBER_LIMIT: usize = 16_384;
+
+/// The work-items of one group.
+pub(super) struct Group<'a> {
+    pub code: &'a DebugCode,
+    launch: &'a Launch,
+    /// That of the first work-item.
+    context: ItemContext,
+    entry: Entry,
+    /// The one work-item that runs other code than `entry`, by its global id.
+    focus: Option<([u64; 3], Entry)>,
+}
+
+impl Group<'_> {
+    pub fn items(&self) -> usize {
+        self.context[Query::LocalSize].iter().product::<u64>() as usize
+    }
+
+    fn place(&self, context: &mut ItemContext, local: [u64; 3]) {
+        context[Query::LocalId] = local;
+        context[Query::GlobalId] = std::array::from_fn(|at| self.context[Query::GlobalId][at].wrapping_add(local[at]));
+    }
+
+    fn context_of(&self, number: usize) -> ItemContext {
+        let (mut context, [across, down, _], number) = (self.context, self.context[Query::LocalSize], number as u64);
+        self.place(&mut context, [number % across, number / across % down, number / across / down]);
+        context
+    }
+
+    /// A work-item's global id, as it is shown to the user.
+    pub fn name_of(&self, number: usize) -> String {
+        let ids = self.context_of(number)[Query::GlobalId].map(|id| id.to_string());
+        ids[..self.launch.range.dimensions].join(",")
+    }
+
+    fn call(&self, item: &Item<'_>) {
+        let entry =
+            self.focus.filter(|(id, _)| *id == item.context[Query::GlobalId]).map_or(self.entry, |(_, entry)| entry);
+        // SAFETY: the entry is this kernel's, and the stack is as large as its frames. What the kernel does with the
+        // user's pointers is the user's to answer for.
+        unsafe { entry(self.launch.arguments.words.as_ptr(), item) }
+    }
+
+    /// Runs one work-item on a stack of its own. It calls `wait` at each barrier.
+    pub fn run_item(&self, number: usize, wait: &dyn Fn()) {
+        let mut item = Item { context: self.context_of(number), wait };
+        note_private_bounds(&mut item.context, self.code.stack_bytes);
+        Item::as_current(&item, || self.call(&item));
+    }
+
+    fn run_in_order(&self) {
+        let (mut item, [across, down, deep]) =
+            (Item { context: self.context, wait: &|| {} }, self.context[Query::LocalSize]);
+        Item::as_current(&raw const item, || {
+            for (y, z) in (0..deep).flat_map(|z| (0..down).map(move |y| (y, z))) {
+                for x in 0..across {
+                    self.place(&mut item.context, [x, y, z]);
+                    self.call(&item);
+                }
+            }
+        });
+    }
+}
+
+impl DebugCode {
+    pub fn run(&self, launch: &Launch) -> Result<(), Error> {
+        let (range, kernel) = (&launch.range, &launch.kernel);
+        let tiles = Tiles::new(range, TileShape::Group, 1);
+        let seen = self.entry(kernel.index, true)?;
+        let Some(focus) = settings::get().focus else {
+            return self.run_groups(launch, &tiles, 0..tiles.count(), seen, None);
+        };
+        let Some(chosen) = tiles.holding(range, focus) else { return launch.run_fast() };
+        let variant = kernel.variants.choose(launch, std::time::Duration::ZERO)?;
+        launch.share_variant(&variant, &tiles, 0..chosen)?;
+        self.run_groups(launch, &tiles, chosen..chosen + 1, self.entry(kernel.index, false)?, Some((focus, seen)))?;
+        launch.share_variant(&variant, &tiles, chosen + 1..tiles.count())
+    }
+
+    fn run_groups(
+        &self,
+        launch: &Launch,
+        tiles: &Tiles,
+        numbers: Range<u64>,
+        entry: Entry,
+        focus: Option<([u64; 3], Entry)>,
+    ) -> Result<(), Error> {
+        let (range, is_watched) = (&launch.range, is_debugger_attached());
+        let synchronises = launch.kernel.summary().synchronises && range.group_items() > 1;
+        let threads = match (is_watched, synchronises) {
+            (true, _) => 1,
+            (_, true) => (FIBER_LIMIT / range.group_items()).max(1),
+            _ => usize::MAX,
+        };
+        let work = |runs: &mut dyn Iterator<Item = Range<u64>>| {
+            with_scratch(self.stack_bytes, launch.arguments.local_bytes, &mut range.context(), |context| {
+                let mut outcome = Ok(());
+                for numbers in runs {
+                    tiles.visit(range, numbers, context, |&mut context| {
+                        let group = Group { code: self, launch, context, entry, focus };
+                        match (synchronises, is_watched) {
+                            _ if outcome.is_err() => {}
+                            (false, _) => group.run_in_order(),
+                            (true, false) => outcome = fibers::run(&group),
+                            (true, true) => outcome = threads::run(&group),
+                        }
+                    });
+                }
+                outcome.map_err(|error| Error::out_of_memory("the work-items' stacks", error))
+            })?
+        };
+        if threads < pool::threads() {
+            pool::limited_to(threads, || Launch::share(numbers, &work))
+        } else {
+            Launch::share(numbers, &work)
+        }
+    }
+}
