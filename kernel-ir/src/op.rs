@@ -221,6 +221,9 @@ pub enum Op {
     Shuffle(Pattern),
     /// (`Bool` vector of at most 64 lanes): an `I64` with bit `n` set where lane `n` is true.
     MaskBits,
+    /// (`Bool`): true only if it is true for every work-item that runs in step with this one. Only on the way into
+    /// the vectoriser.
+    AllLanes,
     /// (two vectors of signed integers): their lanes in order, saturated to half the width. Only in legalised code.
     Pack {
         signed: bool,
@@ -260,7 +263,7 @@ pub enum Op {
 impl Op {
     /// Whether the result depends on the operands alone, so that it may be computed anywhere, or not at all.
     pub fn is_pure(self) -> bool {
-        !matches!(self, Self::Param) && !self.reads_only() && !self.has_effect()
+        !matches!(self, Self::Param | Self::AllLanes) && !self.reads_only() && !self.has_effect()
     }
 
     /// Whether this reads memory and does nothing else.

@@ -170,9 +170,25 @@ impl Vectoriser<'_> {
         }
     }
 
+    fn all_lanes(&mut self, condition: Value) -> Value {
+        if self.shapes.of(condition) != Shape::Varying {
+            let (agree, first) = (self.guard(condition), self.first(condition));
+            return self.b.and(agree, first);
+        }
+        let holds = self.vector(condition);
+        let fails = self.b.not(holds);
+        let fails = self.b.and(fails, self.mask.unwrap_or(fails));
+        let bits = self.b.emit(Op::MaskBits, Type::I64, &[fails]);
+        self.b.compare_imm(Comparison::Eq, bits, 0)
+    }
+
     fn inst(&mut self, value: Value) {
         let inst = &self.source.values[value];
         self.b.loc = inst.loc;
+        if inst.op == Op::AllLanes {
+            self.firsts[value] = Some(self.all_lanes(inst.args[0]));
+            return;
+        }
         if self.shapes.of(value) != Shape::Varying {
             let args: Values = inst.args.iter().map(|&arg| self.first(arg)).collect();
             let op = self.b.import(self.source, inst.op);

@@ -3,13 +3,19 @@
 //! A value that varies becomes a vector with each work-item's lanes side by side. Uniform values and branches stay
 //! scalar, linear values keep only their first lane, and divergent branches become masks.
 
+mod combine;
 mod divergence;
 mod emit;
 mod guards;
 mod lanes;
+mod lead_loops;
 mod memory;
+mod narrow;
 mod shapes;
 
+pub use combine::combine_accesses;
+pub use lead_loops::add_lead_loops;
+pub use narrow::narrow;
 pub use divergence::{Divergence, Lanes};
 pub use emit::vectorise;
 pub use shapes::{Gang, Shape, Shapes};

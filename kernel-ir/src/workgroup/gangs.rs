@@ -8,7 +8,7 @@ use super::privatise::privatise;
 use crate::analysis::Loops;
 use crate::legalise::{Target, legalise};
 use crate::passes::{peel_index_constants, scalarise, tidy};
-use crate::vectorise::{Remark, Shape, Shapes, vectorise};
+use crate::vectorise::{Remark, Shape, Shapes, add_lead_loops, combine_accesses, narrow, vectorise};
 use crate::{AtomicOp, BinaryOp, Block, Function, Loc, Op, UnaryOp, Value};
 
 /// Past this size, a region takes longer to vectorise than it is likely to repay.
@@ -167,6 +167,15 @@ struct Chooser<'a> {
 }
 
 impl Chooser<'_> {
+    /// `function` as it is best vectorised, at about this width.
+    fn prepared(&self, function: &Function, width: u16, splits: bool) -> Function {
+        let mut function = if splits { scalarise(function) } else { function.clone() };
+        let shapes = self.context.shapes(&mut function, Some(self.context.axis), width);
+        narrow(&mut function, &shapes);
+        tidy(&mut function);
+        function
+    }
+
     fn version(&self, function: &Function, width: u16, remarks: &mut Vec<Remark>) -> Version {
         let mut function = function.clone();
         if width > 1 {
@@ -175,7 +184,15 @@ impl Chooser<'_> {
                 privatise(&mut function, item, width.into());
                 tidy(&mut function);
             }
-            let shapes = self.context.shapes(&mut function, Some(self.context.axis), width);
+            let mut shapes = self.context.shapes(&mut function, Some(self.context.axis), width);
+            for pass in [add_lead_loops, combine_accesses] {
+                if pass(&mut function, &shapes) {
+                    tidy(&mut function);
+                    peel_index_constants(&mut function);
+                    tidy(&mut function);
+                    shapes = self.context.shapes(&mut function, Some(self.context.axis), width);
+                }
+            }
             function = vectorise(&function, &shapes, &self.target, remarks);
         }
         Version { function, width }
@@ -212,11 +229,12 @@ impl Chooser<'_> {
         };
         let widest_vector =
             function.insts().map(|value| function.ty(value)).filter(|ty| ty.is_vector()).map(|ty| ty.bytes()).max();
+        let (single, function) = (per_item(&function, 1), self.prepared(&function, lanes, false));
         let Some(widest_vector) = widest_vector else {
-            let is_worthwhile = per_item(&function, lanes) < 1.3 * per_item(&function, 1);
+            let is_worthwhile = per_item(&function, lanes) < 1.3 * single;
             return (function, if is_worthwhile { lanes } else { 1 }, false);
         };
-        let split = scalarise(&function);
+        let split = self.prepared(&function, lanes, true);
         let packed_lanes = (self.target.vector_bytes / widest_vector.next_power_of_two()).clamp(1, lanes.into()) as u16;
         let choices = [
             (per_item(&split, lanes), true, lanes),
@@ -269,6 +287,6 @@ pub(super) fn versions(
     let fills_rows = context.plan.extents[usize::from(context.axis)].is_some_and(|row| row % u32::from(width) == 0);
     let needs_general = narrowest > 1 && (bounds.is_some() || (width > narrowest && !fills_rows));
     let general = needs_general
-        .then(|| chooser.version(&if splits { scalarise(&general) } else { general }, narrowest, &mut Vec::new()));
+        .then(|| chooser.version(&chooser.prepared(&general, narrowest, splits), narrowest, &mut Vec::new()));
     Versions { main: (width > 1 || bounds.is_some()).then(|| chooser.version(&main, width, remarks)), bounds, general }
 }
