@@ -29,6 +29,9 @@ enum Command {
         /// Only the kernels whose folder and name contain one of these.
         #[arg(long, value_delimiter = ',')]
         only: Vec<String>,
+        /// The sizes to run kernels at.
+        #[arg(long, value_delimiter = ',', default_value = "small,large")]
+        sizes: Vec<String>,
         /// Also writes the ratios as an SVG chart.
         #[arg(long)]
         chart: Option<PathBuf>,
@@ -42,7 +45,7 @@ enum Command {
 enum Suite {
     /// Each kernel at a small and a large size, with its results compared across the implementations.
     Kernels,
-    /// The same at the small size, built with -g -cl-opt-disable and with no debugger attached.
+    /// The same, built with -g -cl-opt-disable and with no debugger attached.
     Debug,
     /// From source to the first result, in a fresh process with empty caches.
     Builds,
@@ -72,8 +75,8 @@ impl Implementation {
 
 fn main() -> Result<()> {
     match Arguments::parse().command {
-        Command::Run { suite, implementations, only, chart } => {
-            let report = suites::run(suite, &implementations, &only)?;
+        Command::Run { suite, implementations, only, sizes, chart } => {
+            let report = suites::run(suite, &implementations, &only, &sizes)?;
             report.summarise();
             chart.map_or(Ok(()), |path| std::fs::write(path, report.chart()))?;
             report.verdict()

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
 use crate::case::{self, Case};
 use crate::measure::{Job, Timings};
@@ -13,7 +13,7 @@ use crate::{Implementation, Suite};
 /// A measurement that a process can take only once is the median of this many processes.
 const FRESH_PROCESSES: usize = 3;
 
-pub fn run(suite: Suite, implementations: &[Implementation], only: &[String]) -> Result<Report> {
+pub fn run(suite: Suite, implementations: &[Implementation], only: &[String], sizes: &[String]) -> Result<Report> {
     let mut report = Report::new(implementations.iter().map(|implementation| implementation.name.clone()).collect());
     let mut kernels = case::all()?;
     kernels.retain(|(name, _)| only.is_empty() || only.iter().any(|part| name.contains(part)));
@@ -25,14 +25,11 @@ pub fn run(suite: Suite, implementations: &[Implementation], only: &[String]) ->
     };
     match suite {
         Suite::Kernels | Suite::Debug => {
-            let (sizes, options) = if suite == Suite::Debug {
-                (&["small"][..], "-g -cl-opt-disable")
-            } else {
-                (&["small", "large"][..], "")
-            };
+            let options = if suite == Suite::Debug { "-g -cl-opt-disable" } else { "" };
             for (name, path) in &kernels {
-                compare_kernel(&mut report, implementations, name, path, sizes, options)
-                    .with_context(|| name.clone())?;
+                if let Err(error) = compare_kernel(&mut report, implementations, name, path, sizes, options) {
+                    report.fail(format!("{name}: {error:#}"));
+                }
             }
         }
         Suite::Builds => {
@@ -59,12 +56,12 @@ fn compare_kernel(
     implementations: &[Implementation],
     name: &str,
     path: &Path,
-    sizes: &[&str],
+    sizes: &[String],
     options: &str,
 ) -> Result<()> {
     let folders = implementations.iter().map(|_| tempfile::tempdir()).collect::<Result<Vec<_>, _>>()?;
     let time = |(implementation, folder): (_, &tempfile::TempDir)| {
-        let sizes = sizes.iter().map(|&size| size.into()).collect();
+        let sizes = sizes.to_vec();
         in_process(
             implementation,
             &Job::Kernel { path: path.into(), sizes, options: options.into(), results: folder.path().into() },
