@@ -139,13 +139,23 @@ impl<'a> Reader<'a> {
             ["zero", bytes, space] => Op::Zero { space: Space::from_name(space)?, bytes: number(bytes)? },
             ["atomic", op, space] => Op::Atomic(AtomicOp::from_name(op)?, Space::from_name(space)?),
             ["call", callee] => entity(callee, "f").map(Op::Call).or(entity(callee, "host").map(Op::CallHost))?,
-            _ => [Op::Fma, Op::Select, Op::PtrAdd, Op::Splat, Op::Build, Op::MaskBits, Op::AllLanes, Op::Fence, Op::Barrier]
-                .into_iter()
-                .find(|op| format!("{op:?}").eq_ignore_ascii_case(word))
-                .or(UnaryOp::from_name(word).map(Op::Unary))
-                .or(BinaryOp::from_name(word).map(Op::Binary))
-                .or(Comparison::from_name(word).map(Op::Compare))
-                .or(CastOp::from_name(word).map(Op::Cast))?,
+            _ => [
+                Op::Fma,
+                Op::Select,
+                Op::PtrAdd,
+                Op::Splat,
+                Op::Build,
+                Op::MaskBits,
+                Op::AllLanes,
+                Op::Fence,
+                Op::Barrier,
+            ]
+            .into_iter()
+            .find(|op| format!("{op:?}").eq_ignore_ascii_case(word))
+            .or(UnaryOp::from_name(word).map(Op::Unary))
+            .or(BinaryOp::from_name(word).map(Op::Binary))
+            .or(Comparison::from_name(word).map(Op::Compare))
+            .or(CastOp::from_name(word).map(Op::Cast))?,
         })
     }
 

@@ -22,13 +22,17 @@ struct Run {
 /// Says whether it joined any.
 pub fn combine_accesses(function: &mut Function, shapes: &Shapes) -> bool {
     let runs = find_runs(function, shapes);
-    let places: FxHashMap<Value, (usize, usize)> =
-        runs.iter().enumerate().flat_map(|(run, data)| data.members.iter().enumerate().map(move |(at, &member)| (member, (run, at)))).collect();
+    let places: FxHashMap<Value, (usize, usize)> = runs
+        .iter()
+        .enumerate()
+        .flat_map(|(run, data)| data.members.iter().enumerate().map(move |(at, &member)| (member, (run, at))))
+        .collect();
     let mut loaded: FxHashMap<usize, Value> = FxHashMap::default();
     edit(function, |b, value| {
         let Some(&(number, at)) = places.get(&value) else { return Edit::Keep };
         let (run, each) = (&runs[number], b.ty(*b.args(value).get(1).unwrap_or(&value)));
-        let start = (value == run.leader).then(|| b.ptr_add_imm(b.args(value)[0], -i64::from(at as u32 * each.bytes())));
+        let start =
+            (value == run.leader).then(|| b.ptr_add_imm(b.args(value)[0], -i64::from(at as u32 * each.bytes())));
         match (b.op(value), start) {
             (Op::Load(access), _) => {
                 loaded.extend(start.map(|start| (number, b.load(run.ty, start, access))));
@@ -57,13 +61,17 @@ fn find_runs(function: &Function, shapes: &Shapes) -> Vec<Run> {
             let (place, op) = (objects.place(function, value), function.op(value));
             let moved = |value: Value| function.ty(*function.args(value).get(1).unwrap_or(&value));
             let is_kin = |group: &[(Value, Place)]| {
-                place.is_some_and(|place| place.base == group[0].1.base) && op.reads_only() == function.op(group[0].0).reads_only() && moved(value) == moved(group[0].0)
+                place.is_some_and(|place| place.base == group[0].1.base)
+                    && op.reads_only() == function.op(group[0].0).reads_only()
+                    && moved(value) == moved(group[0].0)
             };
             let ends = |group: &mut Vec<(Value, Place)>| match place {
                 None => true,
                 Some(_) if group.len() == WINDOW => true,
                 // A later load would move above this store, wherever from the same base it reads.
-                Some(place) if function.op(group[0].0).reads_only() => !op.reads_only() && place.may_share_object(&group[0].1),
+                Some(place) if function.op(group[0].0).reads_only() => {
+                    !op.reads_only() && place.may_share_object(&group[0].1)
+                }
                 Some(place) => group.iter().any(|(_, waiting)| waiting.may_overlap(&place)),
             };
             let ended: Vec<_> = groups.extract_if(.., ends).collect();
@@ -89,7 +97,8 @@ fn is_spread(function: &Function, shapes: &Shapes, access: Value, place: &Place)
 
 fn runs_in(function: &Function, shapes: &Shapes, mut group: Vec<(Value, Place)>) -> Vec<Run> {
     let (first, place) = group[0];
-    let (each, is_load) = (function.ty(*function.args(first).get(1).unwrap_or(&first)), function.op(first).reads_only());
+    let (each, is_load) =
+        (function.ty(*function.args(first).get(1).unwrap_or(&first)), function.op(first).reads_only());
     let order: FxHashMap<Value, usize> = group.iter().map(|&(value, _)| value).zip(0..).collect();
     // A run as long as the stride makes the gang's whole access contiguous.
     let stride = shapes.of(place.base).stride().filter(|stride| (1..=64).contains(stride));

@@ -17,7 +17,8 @@ pub fn add_lead_loops(function: &mut Function, shapes: &Shapes) -> bool {
     for this in loops.all().filter(|&this| loops.is_innermost(this)) {
         let [(test, _)] = loops.exits(function, this).collect::<Vec<_>>()[..] else { continue };
         let latch = loops.latch(this);
-        let ends_in_test = loops.flow.predecessors(latch) == [test] && function.blocks[latch].insts.iter().all(|&value| function.op(value).is_pure());
+        let ends_in_test = loops.flow.predecessors(latch) == [test]
+            && function.blocks[latch].insts.iter().all(|&value| function.op(value).is_pure());
         if !ends_in_test || loops.insts(function, this).count() > SIZE_LIMIT {
             continue;
         }
@@ -25,7 +26,10 @@ pub fn add_lead_loops(function: &mut Function, shapes: &Shapes) -> bool {
         if shapes.divergence.loops[this] {
             with_builder(function, |b| lead.while_together(b));
             changed = true;
-        } else if let Some((counter, turns)) = counters(function, loops, &homes, this).into_iter().find_map(|counter| Some((counter, lead.turns_per_vector(function, &counter)?))) {
+        } else if let Some((counter, turns)) = counters(function, loops, &homes, this)
+            .into_iter()
+            .find_map(|counter| Some((counter, lead.turns_per_vector(function, &counter)?)))
+        {
             with_builder(function, |b| lead.unrolled(b, &counter, turns));
             changed = true;
         }
@@ -67,7 +71,8 @@ impl Lead<'_> {
     fn copy_turn(&self, b: &mut Builder, carried: &[Value]) -> Turn {
         let loops = &self.shapes.loops;
         let (header, latch) = (loops.header(self.this), loops.latch(self.this));
-        let mut values: FxHashMap<Value, Value> = b.blocks[header].params.iter().copied().zip(carried.iter().copied()).collect();
+        let mut values: FxHashMap<Value, Value> =
+            b.blocks[header].params.iter().copied().zip(carried.iter().copied()).collect();
         let inner = loops.blocks(self.this).iter().filter(|&&block| block != header && block != latch);
         let blocks: FxHashMap<Block, Block> = inner.map(|&block| (block, b.add_block())).collect();
         for &block in loops.blocks(self.this) {
@@ -93,8 +98,12 @@ impl Lead<'_> {
             }
         }
         let [mut test, mut repeat] = [self.test, latch].map(|block| b.blocks[block].terminator.clone());
-        [&mut test, &mut repeat].into_iter().for_each(|terminator| terminator.map_uses(|value| *values.get(&value).unwrap_or(&value)));
-        let Terminator::Branch(condition, [if_true, if_false]) = test else { unreachable!("a block with an exit ends in a branch") };
+        [&mut test, &mut repeat]
+            .into_iter()
+            .for_each(|terminator| terminator.map_uses(|value| *values.get(&value).unwrap_or(&value)));
+        let Terminator::Branch(condition, [if_true, if_false]) = test else {
+            unreachable!("a block with an exit ends in a branch")
+        };
         let (goes_on, exit) = if if_true.block == latch { (condition, if_false) } else { (b.not(condition), if_true) };
         Turn { next: repeat.edges()[0].args.clone(), goes_on, exit }
     }
@@ -113,14 +122,17 @@ impl Lead<'_> {
     fn turns_per_vector(&self, function: &Function, counter: &Counter) -> Option<i64> {
         let (loops, homes) = (&self.shapes.loops, function.homes());
         let step = function.signed_constant(counter.step).filter(|step| (1..=16).contains(step))?;
-        counter.limit.filter(|(comparison, _)| matches!(comparison, Comparison::SLt | Comparison::ULt | Comparison::SLe))?;
+        counter
+            .limit
+            .filter(|(comparison, _)| matches!(comparison, Comparison::SLt | Comparison::ULt | Comparison::SLe))?;
         let is_invariant = |value: Value| !homes[value].is_some_and(|home| loops.contains(self.this, home));
         let advance = |mut value: Value| {
             let mut bytes = step;
             while value != counter.param {
                 let mut moving = function.args(value).iter().copied().filter(|&arg| !is_invariant(arg));
                 let only = moving.next().filter(|_| moving.next().is_none())?;
-                let factor = || function.signed_constant(function.args(value)[1]).filter(|factor| (0..=16).contains(factor));
+                let factor =
+                    || function.signed_constant(function.args(value)[1]).filter(|factor| (0..=16).contains(factor));
                 bytes = match function.op(value) {
                     Op::PtrAdd | Op::Binary(BinaryOp::Add) | Op::Cast(CastOp::SExt | CastOp::ZExt) => bytes,
                     Op::Binary(BinaryOp::Shl) => bytes.checked_mul(1 << factor()?)?,
@@ -130,20 +142,29 @@ impl Lead<'_> {
             }
             Some(bytes)
         };
-        let walks = loops.insts(function, self.this).filter(|&value| matches!(function.op(value), Op::Load(_))).filter_map(|load| {
-            let (address, bytes) = (function.args(load)[0], i64::from(function.ty(load).bytes()));
-            let is_apart = self.shapes.of(address).stride().is_none_or(|stride| stride.unsigned_abs() > 16);
-            (is_apart && bytes < 16 && advance(address) == Some(bytes)).then_some(16 / bytes)
-        });
+        let walks = loops
+            .insts(function, self.this)
+            .filter(|&value| matches!(function.op(value), Op::Load(_)))
+            .filter_map(|load| {
+                let (address, bytes) = (function.args(load)[0], i64::from(function.ty(load).bytes()));
+                let is_apart = self.shapes.of(address).stride().is_none_or(|stride| stride.unsigned_abs() > 16);
+                (is_apart && bytes < 16 && advance(address) == Some(bytes)).then_some(16 / bytes)
+            });
         walks.max().filter(|&turns| turns > 1 && loops.blocks(self.this).len() == 2)
     }
 
     /// Runs `turns` turns at a time while more than that are left.
     fn unrolled(&self, b: &mut Builder, counter: &Counter, turns: i64) {
-        let (Some((comparison, limit)), original) = (counter.limit, self.shapes.loops.header(self.this)) else { return };
+        let (Some((comparison, limit)), original) = (counter.limit, self.shapes.loops.header(self.this)) else {
+            return;
+        };
         let at = b.blocks[original].params.iter().position(|&param| param == counter.param).unwrap_or(0);
         let (header, params) = self.start(b);
-        let (is_below, room, ahead) = (b.compare(comparison, params[at], limit), b.sub(limit, params[at]), b.binary_imm(BinaryOp::Mul, counter.step, turns));
+        let (is_below, room, ahead) = (
+            b.compare(comparison, params[at], limit),
+            b.sub(limit, params[at]),
+            b.binary_imm(BinaryOp::Mul, counter.step, turns),
+        );
         let has_room = b.compare(Comparison::ULt, ahead, room);
         let (goes_on, body) = (b.and(is_below, has_room), b.add_block());
         b.branch(goes_on, body, Edge::new(original, &params));

@@ -14,10 +14,10 @@ mod narrow;
 mod shapes;
 
 pub use combine::combine_accesses;
-pub use lead_loops::add_lead_loops;
-pub use narrow::narrow;
 pub use divergence::{Divergence, Lanes};
 pub use emit::vectorise;
+pub use lead_loops::add_lead_loops;
+pub use narrow::narrow;
 pub use shapes::{Gang, Shape, Shapes};
 
 use crate::{Loc, Module};

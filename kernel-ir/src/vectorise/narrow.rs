@@ -39,7 +39,8 @@ impl Narrower<'_> {
     /// The low bits of `values`, if they all come cheaply.
     fn operands(&mut self, b: &mut Builder, values: &[Value]) -> Option<Values> {
         let is_extension = |b: &Builder, value| {
-            matches!(b.op(value), Op::Cast(CastOp::ZExt | CastOp::SExt)) && b.ty(b.args(value)[0]).scalar.bits() <= self.to.bits()
+            matches!(b.op(value), Op::Cast(CastOp::ZExt | CastOp::SExt))
+                && b.ty(b.args(value)[0]).scalar.bits() <= self.to.bits()
         };
         let is_narrow = |&value: &Value| self.low[value].is_some() || is_extension(b, value);
         let is_cheap = |value: &Value| is_narrow(value) || !self.varies[*value] || b.is_floating(*value);
@@ -66,7 +67,10 @@ impl Narrower<'_> {
                 self.low[wide].filter(|_| !is_exact).map(|low| b.resize_int(low, inst.ty.scalar, true)).into()
             }
             (Op::Compare(comparison), args) if !comparison.is_float() && b.ty(args[0]).is_int() => {
-                let Some((signed, low)) = self.fit(b, args).and_then(|signed| Some((signed, self.operands(b, args)?))) else { return Edit::Keep };
+                let Some((signed, low)) = self.fit(b, args).and_then(|signed| Some((signed, self.operands(b, args)?)))
+                else {
+                    return Edit::Keep;
+                };
                 let comparison = match comparison {
                     SLt if !signed => ULt,
                     SLe if !signed => ULe,
@@ -116,7 +120,11 @@ impl Narrower<'_> {
                 self.fit(b, &args[..1]).filter(|_| op == AShr || b.range(args[0]).is_non_negative())?;
                 if b.range(args[0]).is_non_negative() { LShr } else { AShr }
             }
-            Op::Binary(op @ (UDiv | URem)) if !is_bytes && args.iter().all(|&arg| b.range(arg).is_within(0, self.to.ones() as i64)) => op,
+            Op::Binary(op @ (UDiv | URem))
+                if !is_bytes && args.iter().all(|&arg| b.range(arg).is_within(0, self.to.ones() as i64)) =>
+            {
+                op
+            }
             _ => return None,
         };
         let low = self.operands(b, &args)?;

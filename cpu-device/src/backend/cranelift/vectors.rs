@@ -23,8 +23,14 @@ impl Translator<'_> {
                 self.at.ins().extractlane(vector, lane as u8)
             }
             (Op::Insert(0), &[vector, scalar]) if source.op(vector) == Op::Undef => {
-                let scalar = self.value(scalar);
-                self.at.ins().scalar_to_vector(machine, scalar)
+                let mut scalar = self.value(scalar);
+                // Cranelift moves no less than 32 bits into a vector.
+                if ty.scalar.bits() < 32 {
+                    scalar = self.at.ins().uextend(types::I32, scalar);
+                }
+                let vector =
+                    self.at.ins().scalar_to_vector(if ty.scalar.bits() < 32 { types::I32X4 } else { machine }, scalar);
+                self.bitcast(machine, vector)
             }
             (Op::Insert(lane), &[vector, scalar]) => {
                 let (vector, scalar) = (self.value(vector), self.value(scalar));
