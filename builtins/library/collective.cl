@@ -3,27 +3,20 @@
 @for int uint long ulong floats; widths 1
 $T __clift_sum($T x, $T y) { return x + y; }
 
-// The combination of the values of the first `count` work-items. Groups of any size pass through the scratch array in
-// batches.
+// The combination of the values of the first `count` work-items.
 @for int uint long ulong floats; widths 1; each op, combine, identity = add, __clift_sum, 0 | min, min, $MAX | max, max, $MIN
 $T __clift_prefix_$op($T x, uint count) {
-    local $T scratch[1024];
-    local $T carry;
-    uint id = get_local_linear_id(), items = __clift_group_items();
-    $T result = $identity;
-    for (uint first = 0; first < items; first += 1024) {
-        uint batch = min(items - first, 1024u);
-        if (id - first < batch) scratch[id - first] = x;
-        barrier(CLK_LOCAL_MEM_FENCE);
-        if (id == 0) {
-            $T running = first == 0 ? ($T)$identity : carry;
-            for (uint i = 0; i < batch; i++) scratch[i] = running = $combine(running, scratch[i]);
-            carry = running;
-        }
-        barrier(CLK_LOCAL_MEM_FENCE);
-        if (count - 1 - first < batch) result = scratch[count - 1 - first];
-        barrier(CLK_LOCAL_MEM_FENCE);
+    local $T scratch[$ITEMS];
+    uint id = get_local_linear_id();
+    scratch[id] = x;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (id == 0) {
+        $T running = $identity;
+        for (uint i = 0; i < (uint)__clift_group_items(); i++) scratch[i] = running = $combine(running, scratch[i]);
     }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    $T result = count == 0 ? ($T)$identity : scratch[count - 1];
+    barrier(CLK_LOCAL_MEM_FENCE);
     return result;
 }
 

@@ -34,6 +34,8 @@ $T nextafter($T x, $T y) {
     return isunordered(x, y) ? x + y : x == y ? y : x == 0 ? least : next;
 }
 
+// Any NaN will do, so there is no error to bound.
+@for floats
 $T nan($U code) { return as_$T(($U)(as_$U(($T)NAN) | code)); }
 
 @for floats; ulp 0.5

@@ -43,6 +43,9 @@ pub use types::{IMAGE_ACCESSES, IMAGE_KINDS, Number, Pointee, Pointer, Scalar, T
 /// The name of the function in every [`Implementation::Source`].
 pub const BODY_NAME: &str = "__clift_body";
 
+/// The largest work-group that the collectives have room for.
+pub const MAX_GROUP_ITEMS: usize = 1024;
+
 const PRIVATE_PREFIX: &str = "__clift_";
 
 /// The built-in function called `name`.

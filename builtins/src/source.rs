@@ -6,7 +6,7 @@ use std::fmt::{Display, Write};
 use crate::signature::{self, type_variable};
 use crate::table::Definition;
 use crate::types::{Number, Scalar, Type};
-use crate::{BODY_NAME, Overload};
+use crate::{BODY_NAME, MAX_GROUP_ITEMS, Overload};
 
 /// A complete function with the signature of `overload`.
 fn function<N: Display>(overload: &Overload, names: impl IntoIterator<Item = N>, body: &str) -> String {
@@ -42,6 +42,7 @@ fn substitute(template: &str, generic: Number) -> String {
         match variable {
             "N" if generic.lanes == 1 => Ok(()),
             "N" => write!(text, "{}", generic.lanes),
+            "ITEMS" => write!(text, "{MAX_GROUP_ITEMS}"),
             "BITS" => write!(text, "{}", generic.scalar.bits()),
             "MIN" if generic.scalar.is_float() => text.write_str("(-INFINITY)"),
             "MAX" if generic.scalar.is_float() => text.write_str("INFINITY"),

@@ -53,9 +53,13 @@ fn every_name_compiles() {
     let sample = |name: String| rng.choose_multiple(builtins::lookup(&name).unwrap().overloads(), per_name);
     let overloads: Vec<Overload> = builtins::names().filter(|name| name != "printf").flat_map(sample).collect();
     let context = Context::new();
-    for source in overloads.chunks(CALLS_PER_KERNEL).map(kernel) {
-        for options in FORMS {
-            context.kernel(&source, options);
+    let failure = |overloads: &[Overload]| FORMS.iter().find_map(|form| context.build(kernel(overloads), form).err());
+    let mut report = String::new();
+    for chunk in overloads.chunks(CALLS_PER_KERNEL) {
+        if let Some(error) = failure(chunk) {
+            let culprits = chunk.chunks(1).filter(|alone| failure(alone).is_some());
+            report += &format!("{error:?}{}", culprits.map(|alone| statement(&alone[0])).collect::<String>());
         }
     }
+    assert!(report.is_empty(), "{report}");
 }

@@ -18,7 +18,7 @@ fn dimensions_past_the_last_have_neutral_answers() {
 
 #[test]
 fn collectives_follow_the_linear_order() {
-    let shapes = [("int", [1, 1]), ("uint", [7, 3]), ("long", [64, 1]), ("float", [5, 5]), ("double", [43, 25])];
+    let shapes = [("int", [1, 1]), ("uint", [7, 3]), ("long", [64, 1]), ("float", [5, 5]), ("double", [32, 32])];
     for (ty, local) in shapes {
         let source = format!(
             "kernel void k(global long *out) {{

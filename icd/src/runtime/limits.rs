@@ -1,6 +1,6 @@
 //! What the device promises and enforces. `docs/runtime.md` lists these.
 
-pub const GROUP_SIZE: usize = 1024;
+pub const GROUP_SIZE: usize = builtins::MAX_GROUP_ITEMS;
 /// Groups of a multiple of this many work-items fill whole vectors.
 pub const PREFERRED_GROUP_MULTIPLE: usize = 16;
 pub const LOCAL_BYTES: usize = 1 << 20;
