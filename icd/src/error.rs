@@ -40,6 +40,7 @@ codes! {
     CompileProgramFailure = CL_COMPILE_PROGRAM_FAILURE,
     LinkProgramFailure = CL_LINK_PROGRAM_FAILURE,
     DevicePartitionFailed = CL_DEVICE_PARTITION_FAILED,
+    KernelArgInfoNotAvailable = CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
     InvalidValue = CL_INVALID_VALUE,
     InvalidDeviceType = CL_INVALID_DEVICE_TYPE,
     InvalidPlatform = CL_INVALID_PLATFORM,

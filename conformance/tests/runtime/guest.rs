@@ -57,16 +57,23 @@ fn mistaken_handles_give_error_codes() {
     run(host::drop_in_command("timeout"), &guest("handles"), &[]);
 }
 
+fn stays_flat(arguments: [&str; 3]) {
+    let mut command = host::command("timeout");
+    // Freed blocks in glibc's per-thread caches count as in use.
+    command.env("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0");
+    run(command, &guest("flat"), &arguments);
+}
+
 #[test]
 fn resources_stay_flat_over_a_million_enqueues() {
-    passes("flat", &["enqueue", "1000000", ""]);
+    stays_flat(["enqueue", "1000000", ""]);
 }
 
 #[test]
 fn resources_stay_flat_over_builds() {
     let cycles = if cfg!(debug_assertions) { "2000" } else { "10000" };
-    passes("flat", &["build", cycles, ""]);
-    passes("flat", &["build", cycles, "-g"]);
+    stays_flat(["build", cycles, ""]);
+    stays_flat(["build", cycles, "-g"]);
 }
 
 #[test]

@@ -168,9 +168,10 @@ pub fn sub_group_info(
     Err(error!(InvalidOperation, "the device has no sub-groups"))
 }
 
-/// Always available, since keeping it costs nothing.
 pub fn argument_info(kernel: Handle<Kernel>, index: cl_uint, name: cl::cl_kernel_arg_info, reply: Reply) -> ClResult {
     let parameter = kernel.parameter(index)?;
+    let available = kernel.program.latest().describes_arguments;
+    ensure!(available, KernelArgInfoNotAvailable, "the program was built without -cl-kernel-arg-info");
     match name {
         cl::CL_KERNEL_ARG_NAME => reply.text(&parameter.name),
         cl::CL_KERNEL_ARG_TYPE_NAME => reply.text(&parameter.type_name),

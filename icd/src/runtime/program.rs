@@ -23,6 +23,8 @@ pub struct Build {
     pub log: String,
     pub binary: Option<Arc<Binary>>,
     pub executable: Option<Arc<Executable>>,
+    /// `-cl-kernel-arg-info` was given, to this step or to one of its units.
+    pub describes_arguments: bool,
 }
 
 /// Machine code, which each kernel object made from it holds.
@@ -107,12 +109,14 @@ impl Program {
         step: impl FnOnce(&Options, &mut String) -> Option<Product>,
     ) -> ClResult {
         let mut build = Build::clone(&self.latest());
+        build.describes_arguments = options.as_ref().is_ok_and(|options| options.kernel_arg_info);
         let product = options
             .and_then(|options| catch(|| Ok(step(&options, &mut build.log))).map_err(|panic| panic.recoded(failure)))
             .inspect_err(|error| build.log.push_str(&format!("error: {}\n", error.reason())))
             .and_then(|product| product.ok_or_else(|| failure.because(build.log.trim_end())));
         build.status = if product.is_ok() { cl::CL_BUILD_SUCCESS } else { cl::CL_BUILD_ERROR };
         let result = product.map(|(binary, executable)| {
+            build.describes_arguments |= binary.units.iter().any(|unit| unit.options().kernel_arg_info);
             (build.binary, build.executable) = (Some(binary), executable.map(Arc::new));
         });
         *lock(&self.build) = Arc::new(build);
@@ -123,7 +127,7 @@ impl Program {
 impl Build {
     fn empty(status: cl_build_status, options: &[u8], origin: &Origin) -> Self {
         let binary = if let Origin::Binary(binary) = origin { Some(binary.clone()) } else { None };
-        Self { status, options: options.to_vec(), log: String::new(), binary, executable: None }
+        Self { status, options: options.to_vec(), log: String::new(), binary, executable: None, describes_arguments: false }
     }
 }
 

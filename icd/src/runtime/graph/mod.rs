@@ -33,6 +33,8 @@ use crate::error::{ClError, ClResult, catch, ensure};
 /// With more commands pending than this, enqueueing slows to the pace at which runners finish them.
 const BACKLOG: usize = 4096;
 const BACKLOG_PAUSE: Duration = Duration::from_micros(200);
+/// Enough to outlast a runner that has only lost its turn on a busy machine.
+const MOST_PAUSES: usize = 200;
 /// How far down the ready list a waiting thread looks for its own work.
 const SEARCH: usize = 64;
 
@@ -332,11 +334,19 @@ impl Graph {
         lock(&queue.order).failure.take().map_or(Ok(()), Err)
     }
 
-    /// Keeps memory flat when the host enqueues faster than commands run. It pauses only for as long as runners finish
-    /// commands briskly, and so never waits for a long one or for the host itself.
+    /// Keeps memory flat when the host enqueues faster than commands run, by pausing until one more has ended. If none
+    /// does soon, it is long or waits for the host, and there are no more pauses until it has.
     fn let_runners_catch_up(mut self) {
-        while self.nodes.len() > BACKLOG && std::mem::take(&mut self.threads.made_progress) {
-            (self, ()) = self.unlocked(|| std::thread::sleep(BACKLOG_PAUSE));
+        let finished = self.threads.finished;
+        if self.nodes.len() <= BACKLOG || self.threads.stalled_at == Some(finished) {
+            return;
         }
+        for _ in 0..MOST_PAUSES {
+            (self, ()) = self.unlocked(|| std::thread::sleep(BACKLOG_PAUSE));
+            if self.threads.finished != finished || self.nodes.len() <= BACKLOG {
+                return;
+            }
+        }
+        self.threads.stalled_at = Some(finished);
     }
 }

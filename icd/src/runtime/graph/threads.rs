@@ -40,8 +40,9 @@ pub struct Threads {
     in_demand: bool,
     /// A runner has been woken or started, and has not looked at the graph yet.
     summoned: bool,
-    /// A runner has finished a command since this was last cleared.
-    pub made_progress: bool,
+    /// How many commands runners have finished, and how many when an enqueue last gave up waiting for another.
+    pub finished: u64,
+    pub stalled_at: Option<u64>,
     has_notifier: bool,
     notices: VecDeque<(Ref<Event>, cl_int, EventCallback)>,
 }
@@ -54,7 +55,8 @@ impl Threads {
             polling: false,
             in_demand: false,
             summoned: false,
-            made_progress: false,
+            finished: 0,
+            stalled_at: None,
             has_notifier: false,
             notices: VecDeque::new(),
         }
@@ -118,7 +120,7 @@ fn runner() {
     loop {
         if let Some(id) = graph.ready.pop_front() {
             graph = graph.run(id);
-            graph.threads.made_progress = true;
+            graph.threads.finished += 1;
             graph.threads.in_demand = true;
         } else if !graph.remains.is_empty() {
             (graph, ()) = graph.unlocked(|| ());
