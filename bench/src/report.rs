@@ -14,6 +14,9 @@ pub struct Report {
 }
 
 fn duration(seconds: f64) -> String {
+    if seconds.is_infinite() {
+        return "fails".into();
+    }
     let (scale, unit) = if seconds < 1e-3 { (1e6, "µs") } else { (1e3, "ms") };
     format!("{:.*} {unit}", if seconds * scale < 100.0 { 2 } else { 0 }, seconds * scale)
 }
@@ -31,7 +34,8 @@ impl Report {
         for (at, (label, ours)) in all[0].iter().enumerate() {
             let name = format!("{prefix}{label}");
             let columns: String = all.iter().map(|timings| format!(" {:>10} |", duration(timings[at].1))).collect();
-            let ratio = all[1..].iter().map(|timings| timings[at].1 / ours).reduce(f64::min);
+            let ratio =
+                all[1..].iter().map(|timings| timings[at].1 / ours).reduce(f64::min).filter(|ratio| ratio.is_finite());
             println!("| {name:44} |{columns} {:>6} |", ratio.map_or(String::new(), |ratio| format!("{ratio:.2}")));
             self.ratios.extend(ratio.map(|ratio| (name, ratio)));
         }

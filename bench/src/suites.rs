@@ -68,10 +68,18 @@ fn compare_kernel(
             None,
         )
     };
-    report.add(&format!("{name} "), &implementations.iter().zip(&folders).map(time).collect::<Result<Vec<_>>>()?);
+    let mut timings = vec![time((&implementations[0], &folders[0]))?];
+    // A peer that cannot run a kernel is no rival on it.
+    let nothing: Timings = sizes.iter().map(|size| (size.clone(), f64::INFINITY)).collect();
+    timings.extend(
+        implementations.iter().zip(&folders).skip(1).map(|peer| time(peer).unwrap_or_else(|_| nothing.clone())),
+    );
+    report.add(&format!("{name} "), &timings);
     for size in sizes {
         let (case, ours) = (Case::load(path, size)?, std::fs::read(folders[0].path().join(size))?);
-        for (peer, folder) in implementations.iter().zip(&folders).skip(1) {
+        for ((peer, folder), _) in
+            implementations.iter().zip(&folders).zip(&timings).skip(1).filter(|(_, own)| **own != nothing)
+        {
             if !case.agree(&ours, &std::fs::read(folder.path().join(size))?) {
                 report.fail(format!("{name} {size}: the results differ from {}'s", peer.name));
             }

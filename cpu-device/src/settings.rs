@@ -11,6 +11,8 @@ pub struct Settings {
     pub debug: bool,
     /// `CLIFT_FOCUS`: the global id, as `x,y,z`, of the one work-item that breakpoints stop in.
     pub focus: Option<[u64; 3]>,
+    /// `CLIFT_PROFILE`: load fast code from files that a profiler can read.
+    pub profile: bool,
     /// `CLIFT_THREADS`: how many threads work on a launch.
     pub threads: Option<NonZeroUsize>,
     /// `CLIFT_DEVICE_TYPE`: the type that the device reports, for hosts that insist on a GPU.
@@ -44,6 +46,7 @@ pub fn get() -> &'static Settings {
         log: switch("CLIFT_LOG"),
         debug: switch("CLIFT_DEBUG").is_some(),
         focus: text("CLIFT_FOCUS").and_then(|id| global_id(&id)),
+        profile: switch("CLIFT_PROFILE").is_some(),
         threads: text("CLIFT_THREADS").and_then(|count| count.parse().ok()),
         device_type: text("CLIFT_DEVICE_TYPE"),
         platform_name: text("CLIFT_PLATFORM_NAME"),

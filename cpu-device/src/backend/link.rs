@@ -1,10 +1,13 @@
 //! Joins functions' machine code into one piece, and makes it executable.
 
-use kernel_ir::Func;
 use kernel_ir::abi::ItemContext;
+use kernel_ir::debug::Position;
+use kernel_ir::{Func, Loc, Module};
 use rustc_hash::FxHashMap;
 
-use crate::Error;
+use crate::debug::{Image, profile};
+use crate::program::Linked;
+use crate::{Error, settings};
 
 const FUNCTION_ALIGN: usize = 64;
 
@@ -13,11 +16,21 @@ pub(crate) struct Machine {
     pub bytes: Vec<u8>,
     /// The offset of each call's displacement, and the function that it is to reach.
     pub calls: Vec<(usize, Func)>,
+    /// The offset at which the code of each location starts, in order.
+    pub lines: Vec<(u32, Loc)>,
     /// The stack that a call of it takes.
     pub frame_bytes: usize,
 }
 
 impl Machine {
+    /// The offset at which the code of each line and scope starts.
+    pub fn positions(&self, module: &Module) -> Vec<(u32, Position)> {
+        let mut lines: Vec<_> =
+            self.lines.iter().filter_map(|&(at, loc)| Some((at, module.debug.position(loc)?))).collect();
+        lines.dedup_by_key(|&mut (_, at)| (at.file, at.line, at.scope));
+        lines
+    }
+
     /// The code of `functions` side by side with the calls between them resolved, and where each one starts.
     pub fn link(functions: &[(Option<Func>, Self)]) -> (Vec<u8>, Vec<usize>) {
         let mut text = Vec::new();
@@ -50,9 +63,15 @@ pub(crate) type Entry = unsafe extern "C" fn(*const u64, *const ItemContext);
 
 /// Executable code that starts with an [`Entry`].
 pub(crate) struct Code {
-    memory: region::Allocation,
+    memory: Memory,
     /// Enough for its deepest chain of calls.
     pub stack_bytes: usize,
+}
+
+enum Memory {
+    Mapped(region::Allocation),
+    /// For a profiler.
+    Named(Image),
 }
 
 // SAFETY: the memory is never written after it is loaded.
@@ -61,8 +80,12 @@ unsafe impl Send for Code {}
 unsafe impl Sync for Code {}
 
 impl Code {
-    pub fn load(functions: &[(Option<Func>, Machine)]) -> Result<Self, Error> {
-        Self::from_text(&Machine::link(functions).0, functions.iter().map(|(_, function)| function.frame_bytes).sum())
+    pub fn load(linked: &Linked, kernel: &str, functions: &[(Option<Func>, Machine)]) -> Result<Self, Error> {
+        let stack_bytes = functions.iter().map(|(_, function)| function.frame_bytes).sum();
+        if settings::get().profile {
+            return Ok(Self { memory: Memory::Named(profile::load(linked, kernel, functions)?), stack_bytes });
+        }
+        Self::from_text(&Machine::link(functions).0, stack_bytes)
     }
 
     pub fn from_text(text: &[u8], stack_bytes: usize) -> Result<Self, Error> {
@@ -73,11 +96,14 @@ impl Code {
             memory.as_mut_ptr::<u8>().copy_from_nonoverlapping(text.as_ptr(), text.len());
             region::protect(memory.as_ptr::<u8>(), memory.len(), region::Protection::READ_EXECUTE).map_err(refused)?;
         }
-        Ok(Self { memory, stack_bytes })
+        Ok(Self { memory: Memory::Mapped(memory), stack_bytes })
     }
 
     pub fn text(&self) -> *const u8 {
-        self.memory.as_ptr()
+        match &self.memory {
+            Memory::Mapped(memory) => memory.as_ptr(),
+            Memory::Named(image) => image.text(),
+        }
     }
 
     pub fn entry(&self) -> Entry {

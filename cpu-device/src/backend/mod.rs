@@ -59,7 +59,8 @@ pub(crate) fn generate(
             Backend::Wide => wide::compile(&legal, linked).map_err(|wide::Unsupported(reason)| Error::NotWide(reason)),
         }
     };
+    let kernel = entry.name.clone();
     let entry = (None, compile(backend, entry)?);
     let callees = callees.into_iter().map(|(id, function)| Ok((Some(id), compile(Backend::Cranelift, function)?)));
-    Code::load(&std::iter::once(Ok(entry)).chain(callees).collect::<Result<Vec<_>, _>>()?)
+    Code::load(linked, &kernel, &std::iter::once(Ok(entry)).chain(callees).collect::<Result<Vec<_>, _>>()?)
 }

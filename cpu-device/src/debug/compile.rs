@@ -3,10 +3,9 @@
 use std::sync::{Mutex, OnceLock};
 
 use corosensei::stack::DefaultStack;
-use kernel_ir::debug::Position;
 use kernel_ir::legalise::{Target, legalise};
 use kernel_ir::passes::{Effort, Inliner, copy, optimise};
-use kernel_ir::{Builder, Func, Function, HostFunction, Loc, Module, Op, Query, Type};
+use kernel_ir::{Builder, Func, Function, HostFunction, Module, Op, Query, Type};
 
 use super::description::{Description, FunctionDescription, Place, Role};
 use super::item::{ANSWER, Item};
@@ -105,9 +104,10 @@ impl DebugCode {
                 None => Mode::DebugEntry,
             };
             let compiled = cranelift::compile(function, linked, &mode)?;
+            let machine = compiled.machine();
             let role = match id {
                 Some(id) if helpers.contains(id) => Role::Query { takes_dimension: !function.params().is_empty() },
-                _ => role(module, function, &compiled),
+                _ => role(module, function, &compiled, &machine),
             };
             functions.push(FunctionDescription {
                 name: function.name.clone(),
@@ -115,7 +115,7 @@ impl DebugCode {
                 unwind: compiled.unwind(),
                 role,
             });
-            machines.push((*id, compiled.machine()));
+            machines.push((*id, machine));
             let callees: Vec<Func> = function.callees().filter(|&callee| seen.insert(callee)).collect();
             work.extend(callees.into_iter().map(|callee| (Some(callee), body(linked, callee))));
         }
@@ -127,7 +127,7 @@ impl DebugCode {
             |global| linked.locals.offsets[global].map_or(Place::Address(linked.globals.address(global)), Place::Local);
         let statics =
             module.globals.iter().filter_map(|(global, data)| Some((data.variable.as_ref()?, place(global)))).collect();
-        let (files, paths) = folder::Files::with_sources(&module.debug);
+        let (files, paths) = folder::Files::temporary().with_sources(&module.debug);
         let description = Description { debug: &module.debug, paths, text, functions, statics };
         Ok(Self {
             image: Image::load(&description, files)?,
@@ -154,12 +154,9 @@ impl DebugCode {
     }
 }
 
-fn role(module: &Module, function: &Function, compiled: &Compiled) -> Role {
+fn role(module: &Module, function: &Function, compiled: &Compiled, machine: &Machine) -> Role {
     let Some(subprogram) = function.subprogram.clone().filter(|_| !function.library) else { return Role::Hidden };
-    let located = compiled.code.buffer.get_srclocs_sorted().iter();
-    let mut lines: Vec<(u32, Position)> =
-        located.filter_map(|range| Some((range.start, module.debug.position(Loc(range.loc.bits()))?))).collect();
-    lines.dedup_by_key(|&mut (_, at)| (at.file, at.line, at.scope));
+    let lines = machine.positions(module);
     let layout = compiled.code.buffer.frame_layout();
     let variable = |(slot, data): (_, &kernel_ir::SlotData)| {
         let (layout, padding) = (layout?, data.align.saturating_sub(STACK_ALIGN));

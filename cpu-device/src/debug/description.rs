@@ -31,6 +31,8 @@ pub(super) enum Role {
     Hidden,
     /// A work-item function that a debugger may call, with a dimension or with nothing.
     Query { takes_dimension: bool },
+    /// Fast code, which has lines and nothing else.
+    Optimised { lines: Vec<(u32, Position)> },
     Source {
         subprogram: Arc<Subprogram>,
         /// The offset in the function at which the code of each position starts, in order, from the end of the prologue.

@@ -141,6 +141,9 @@ impl<'a> Writer<'a> {
             (DW_AT_frame_base, Value::Exprloc(frame_base)),
         ];
         let entry = self.add(self.dwarf.unit.root(), DW_TAG_subprogram, attributes);
+        if let Role::Optimised { lines } = &function.role {
+            return self.lines(function, None, lines);
+        }
         let Role::Source { subprogram, lines, variables } = &function.role else {
             let (result, dimension) = (self.unsigned("unsigned long", 8), self.unsigned("unsigned int", 4));
             self.set(entry, DW_AT_type, Value::UnitRef(result));

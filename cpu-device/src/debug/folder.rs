@@ -68,26 +68,41 @@ fn sweep(root: &Path) {
 /// has seen with the old library.
 pub(super) struct Files {
     pub folder: Option<PathBuf>,
-    process: u32,
+    /// The process that removes the folder, if any does.
+    process: Option<u32>,
     /// Files that live in memory, where there is no folder.
     open: Vec<File>,
 }
 
 impl Files {
-    /// Also gives the path at which a debugger finds each source.
-    pub fn with_sources(debug: &DebugInfo) -> (Self, SecondaryMap<debug::File, PathBuf>) {
+    pub fn temporary() -> Self {
         static IMAGES: AtomicU64 = AtomicU64::new(1);
         let folder = process_folder().map(|folder| folder.join(IMAGES.fetch_add(1, Relaxed).to_string()));
-        let folder = folder.and_then(|folder| fs::create_dir(&folder).map(|()| folder));
-        let folder = folder.inspect_err(|error| tracing::info!("debug images stay in memory: {error}")).ok();
-        let (mut this, mut paths) =
-            (Self { folder, process: std::process::id(), open: Vec::new() }, SecondaryMap::new());
+        Self::new(folder.and_then(|folder| fs::create_dir(&folder).map(|()| folder)), Some(std::process::id()))
+    }
+
+    /// Files that outlive the process.
+    pub fn lasting() -> Self {
+        Self::new(
+            loader::private(tempfile::Builder::new().prefix("clift-profile-")).tempdir().map(tempfile::TempDir::keep),
+            None,
+        )
+    }
+
+    fn new(folder: io::Result<PathBuf>, process: Option<u32>) -> Self {
+        let folder = folder.inspect_err(|error| tracing::info!("the image stays in memory: {error}")).ok();
+        Self { folder, process, open: Vec::new() }
+    }
+
+    /// Also gives the path at which a debugger finds each source.
+    pub fn with_sources(mut self, debug: &DebugInfo) -> (Self, SecondaryMap<debug::File, PathBuf>) {
+        let mut paths = SecondaryMap::new();
         for (id, file) in &debug.files {
             let name = Path::new(&file.name).file_name().map_or("kernel.cl".as_ref(), Path::new);
-            let copy = || this.add(&Path::new(&id.to_string()).join(name), &file.text).unwrap_or_else(|_| name.into());
+            let copy = || self.add(&Path::new(&id.to_string()).join(name), &file.text).unwrap_or_else(|_| name.into());
             paths[id] = file.path.clone().unwrap_or_else(copy);
         }
-        (this, paths)
+        (self, paths)
     }
 
     pub fn add(&mut self, name: &Path, contents: &[u8]) -> io::Result<PathBuf> {
@@ -107,7 +122,7 @@ impl Files {
 
 impl Drop for Files {
     fn drop(&mut self) {
-        if let Some(folder) = self.folder.as_ref().filter(|_| self.process == std::process::id()) {
+        if let Some(folder) = self.folder.as_ref().filter(|_| self.process == Some(std::process::id())) {
             let _ = fs::remove_dir_all(folder);
         }
     }

@@ -16,7 +16,7 @@ use super::elf;
 use super::folder::Files;
 use crate::Error;
 
-pub(super) struct Image {
+pub(crate) struct Image {
     text: usize,
     /// Closed before its file goes.
     _library: Library,
@@ -24,7 +24,7 @@ pub(super) struct Image {
 }
 
 impl Image {
-    pub fn load(description: &Description<'_>, mut files: Files) -> Result<Self, Error> {
+    pub(super) fn load(description: &Description<'_>, mut files: Files) -> Result<Self, Error> {
         let bytes = elf::write(description).map_err(Error::DebugImage)?;
         // SAFETY: the image has no initialisers.
         let open = |path: io::Result<PathBuf>| {

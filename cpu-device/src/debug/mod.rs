@@ -11,11 +11,12 @@ mod fibers;
 mod folder;
 mod item;
 mod loader;
+pub(crate) mod profile;
 mod results;
 mod run;
 mod threads;
 
 pub(crate) use compile::{DebugCode, add_helpers};
 pub(crate) use item::{barrier, host_function};
-pub(crate) use loader::is_debugger_attached;
+pub(crate) use loader::{Image, is_debugger_attached};
 pub(crate) use results::Returned;

@@ -13,7 +13,7 @@ use cranelift_codegen::isa::unwind::UnwindInfo;
 use cranelift_codegen::isa::{OwnedTargetIsa, TargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{CompiledCode, Context, FinalizedRelocTarget};
-use kernel_ir::{EntityRef, Func, Function, SecondaryMap, Slot, Type};
+use kernel_ir::{EntityRef, Func, Function, Loc, SecondaryMap, Slot, Type};
 
 use super::Machine;
 use crate::Error;
@@ -105,6 +105,8 @@ impl Compiled {
         let frame = self.code.buffer.frame_layout().map_or(0, |layout| layout.frame_to_fp_offset as usize);
         // The saved registers, the return address and any arguments on the stack.
         let overhead = 256 + 16 * self.function.signature.params.len();
-        Machine { bytes, calls, frame_bytes: frame + overhead }
+        let lines =
+            self.code.buffer.get_srclocs_sorted().iter().map(|range| (range.start, Loc(range.loc.bits()))).collect();
+        Machine { bytes, calls, lines, frame_bytes: frame + overhead }
     }
 }

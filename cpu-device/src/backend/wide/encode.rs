@@ -46,7 +46,7 @@ pub(super) fn encode(selected: &Selected) -> Result<Machine, Unsupported> {
     let align = selected.slot_align.max(64);
     let slots = (spills + output.num_spillslots * SPILL_UNIT).next_multiple_of(align);
     let frame_bytes = slots + selected.slot_bytes + align + 256;
-    let machine = Machine { bytes: Vec::new(), calls: Vec::new(), frame_bytes };
+    let machine = Machine { bytes: Vec::new(), calls: Vec::new(), lines: Vec::new(), frame_bytes };
     let mut writer = Writer {
         encoder: Encoder::new(64),
         machine,
@@ -246,6 +246,7 @@ impl Writer {
     }
 
     fn inst(&mut self, inst: &Inst, allocations: &[Allocation]) {
+        self.machine.lines.push((self.machine.bytes.len() as u32, inst.loc));
         let code = match inst.kind {
             Kind::Plain(code) => code,
             Kind::Locked(code) => {

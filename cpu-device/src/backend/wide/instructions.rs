@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use iced_x86::Code;
-use kernel_ir::Func;
+use kernel_ir::{Func, Loc};
 use regalloc2::{Block, InstRange, Operand, OperandKind, PReg, PRegSet, RegClass, VReg};
 use smallvec::SmallVec;
 
@@ -93,6 +93,7 @@ pub(super) enum Kind {
 
 pub(super) struct Inst {
     pub kind: Kind,
+    pub loc: Loc,
     pub args: SmallVec<[Arg; 4]>,
     operands: SmallVec<[Operand; 4]>,
 }
@@ -117,7 +118,7 @@ impl Inst {
                 Arg::Same(_) | Arg::Imm8(_) | Arg::Imm(..) | Arg::Imm64(_) => {}
             }
         }
-        Self { kind, args: args.into(), operands }
+        Self { kind, loc: Loc::NONE, args: args.into(), operands }
     }
 
     /// Defines `to` in place of `from`, and says whether it did define that.

@@ -308,6 +308,7 @@ impl Selector<'_> {
                 self.epoch = self.epochs[value];
                 let result = self.inst(value)?;
                 self.rename(result, self.registers[value]);
+                self.pending.iter_mut().for_each(|inst| inst.loc = source.values[value].loc);
                 backward.extend(self.pending.drain(..).rev());
             }
         }
