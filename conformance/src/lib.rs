@@ -12,6 +12,7 @@
 //! panics if it does.
 
 mod context;
+pub mod generator;
 pub mod host;
 mod memory;
 mod program;
