@@ -8,11 +8,12 @@ The error that the file states is that with the coefficients rounded to the type
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeAlias
 
-import mpmath as mp
+import mpmath as mp  # type: ignore[import-untyped]
 
 mp.mp.prec = 160
-Real = mp.mpf
+Real: TypeAlias = mp.mpf
 Function = Callable[[Real], Real]
 PRECISION = {"float": 24, "double": 53}
 GRID_POINTS = 300
