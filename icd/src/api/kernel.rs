@@ -77,9 +77,7 @@ fn convert(kernel: &Kernel, kind: ArgumentKind, value: &Bytes) -> ClResult<Argum
             image_argument(&image, kind, access)
         }
         ArgumentKind::Sampler => {
-            let sampler = value.handle::<Sampler>()?;
-            ensure!(!value.is_null(), InvalidArgValue, "the value is NULL");
-            let sampler = sampler.filter(|sampler| sampler.context.is(context));
+            let sampler = value.handle::<Sampler>()?.filter(|sampler| sampler.context.is(context));
             Ok(Argument::Sampler(
                 sampler.ok_or_else(|| error!(InvalidSampler, "it is NULL or of another context"))?.bits,
             ))
