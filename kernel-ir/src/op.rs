@@ -237,6 +237,8 @@ pub enum Op {
     MaskedLoad(Access),
     /// (address, value, mask).
     MaskedStore(Access),
+    /// (address): a hint that the memory will soon be used. Any address will do. Only in legalised code.
+    Prefetch,
     /// (destination, source): copies bytes between ranges that are the same or do not overlap.
     Copy {
         to: Space,
@@ -275,7 +277,7 @@ impl Op {
     pub fn has_effect(self) -> bool {
         match self {
             Self::Load(access) | Self::MaskedLoad(access) => access.volatile,
-            Self::Store(_) | Self::MaskedStore(_) | Self::Copy { .. } | Self::Zero { .. } => true,
+            Self::Prefetch | Self::Store(_) | Self::MaskedStore(_) | Self::Copy { .. } | Self::Zero { .. } => true,
             Self::Atomic(..) | Self::Fence | Self::Barrier | Self::Call(_) | Self::CallHost(_) => true,
             _ => false,
         }

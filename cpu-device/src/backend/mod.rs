@@ -5,7 +5,7 @@ mod link;
 mod wide;
 
 use kernel_ir::legalise::{Target, legalise};
-use kernel_ir::passes::{hoist, tidy};
+use kernel_ir::passes::{hoist, prefetch, sink, tidy};
 use kernel_ir::{Func, Function};
 
 pub(crate) use link::{Code, Machine};
@@ -38,6 +38,10 @@ impl Backend {
         let mut legal = legalise(function, &self.target());
         tidy(&mut legal);
         hoist(&mut legal);
+        sink(&mut legal);
+        if self == Self::Wide {
+            prefetch(&mut legal);
+        }
         legal
     }
 }

@@ -39,7 +39,7 @@ impl Input {
         })
     }
 
-    /// Integer arguments and sizes, which decide strides, divisors and the lengths of loops.
+    /// Integer arguments and sizes, which decide strides, divisors, tests of ids and the lengths of loops.
     pub fn optional(launch: &Launch) -> Vec<Self> {
         let kernel = &launch.kernel;
         let types = kernel.linked.library.module.functions[kernel.info().function].param_types();
@@ -47,11 +47,7 @@ impl Input {
             kernel.layout.places.iter().zip(types).filter(|&(&(kind, _), ty)| {
                 matches!(kind, ArgumentKind::Value { .. }) && ty.is_int() && ty.bytes() <= 8
             });
-        let asks_sizes = kernel.summary().asks(Query::GlobalSize) || kernel.summary().asks(Query::NumGroups);
-        arguments
-            .map(|(&(_, at), _)| Self::Word(at))
-            .chain((0..3).filter(|_| asks_sizes).map(Self::GlobalSize))
-            .collect()
+        arguments.map(|(&(_, at), _)| Self::Word(at)).chain((0..3).map(Self::GlobalSize)).collect()
     }
 }
 

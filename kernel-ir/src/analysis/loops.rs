@@ -33,7 +33,7 @@ impl Loops {
         let (order, position, innermost, loops) = Default::default();
         let mut this = Self { flow, order, position, innermost, loops };
         this.discover();
-        this.arrange();
+        this.arrange(function);
         this
     }
 
@@ -69,13 +69,15 @@ impl Loops {
     }
 
     /// Walks the dominator tree, hanging each block that follows a loop on the loop's header, after its body.
-    fn arrange(&mut self) {
+    fn arrange(&mut self, function: &Function) {
         let mut children: SecondaryMap<Block, [Vec<Block>; 2]> = SecondaryMap::new();
         for &block in &self.flow.order {
             let Some(dominator) = self.flow.immediate_dominator(block) else { continue };
             let holds_block = |outer| self.enclosing(block).any(|inner| inner == outer);
             match self.enclosing(dominator).take_while(|&outer| !holds_block(outer)).last() {
                 Some(left) => children[self.header(left)][1].push(block),
+                // An empty arm goes first, so that a gang merges values in the other, which it may skip.
+                None if self.is_empty_arm(function, block) => children[dominator][0].insert(0, block),
                 None => children[dominator][0].push(block),
             }
         }
@@ -91,6 +93,11 @@ impl Loops {
                 outer = data.parent;
             }
         }
+    }
+
+    fn is_empty_arm(&self, function: &Function, block: Block) -> bool {
+        let goes_on = matches!(function.edges(block), [edge] if !self.flow.is_retreating(block, edge.block) && self.flow.predecessors(edge.block).len() > 1 && self.headed_by(edge.block).is_none());
+        goes_on && self.flow.predecessors(block).len() == 1 && function.blocks[block].insts.is_empty()
     }
 
     /// Inner loops come before the loops around them.

@@ -67,7 +67,11 @@ fn compare(b: &mut Builder, comparison: Comparison, ty: Type, left: Value, right
         }
     }
     // Sign extension keeps both the signed and the unsigned order.
-    (scalar == Scalar::I64 && b.range(left).union(b.range(right)).fits(Scalar::I32)).then(|| {
+    let is_extension = |value| matches!(b.op(value), Op::Cast(CastOp::SExt | CastOp::ZExt));
+    (scalar == Scalar::I64
+        && (is_extension(left) || is_extension(right))
+        && b.range(left).union(b.range(right)).fits(Scalar::I32))
+    .then(|| {
         let [left, right] = [left, right].map(|value| b.resize_int(value, Scalar::I32, true));
         b.compare(comparison, left, right)
     })

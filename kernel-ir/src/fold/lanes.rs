@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::{Builder, Function, Op, Type, Value, Values};
+use crate::{Access, Builder, Function, Op, Space, Type, Value, Values};
 
 /// One lane of a value, which may be a scalar.
 pub(crate) type Pick = (Value, u16);
@@ -82,6 +82,9 @@ pub(crate) fn gather_lanes(b: &mut Builder, picks: &[Pick]) -> Value {
     };
     let is_scalar = |b: &Builder, &(value, _): &Pick| !b.ty(value).is_vector() || b.is_floating(value);
     let deepest = traced(b, true);
+    if let Some(loaded) = as_one_load(b, ty, &deepest) {
+        return loaded;
+    }
     if picks.len() == 1 || deepest.iter().all(|pick| is_scalar(b, pick)) {
         let lanes: Values = deepest.iter().map(|&pick| scalar_of(b, pick)).collect();
         return b.build(&lanes);
@@ -101,6 +104,27 @@ pub(crate) fn gather_lanes(b: &mut Builder, picks: &[Pick]) -> Value {
     }
     let pattern = b.pattern(&lanes);
     b.append(Op::Shuffle(pattern), ty, &sources)
+}
+
+/// Lanes of several loads that lie side by side in memory which never changes are one load.
+fn as_one_load(b: &mut Builder, ty: Type, picks: &[Pick]) -> Option<Value> {
+    let place = |&(value, lane): &Pick| match b.op(value) {
+        Op::Load(access @ Access { space: Space::Constant, volatile: false, .. }) => {
+            let (base, offset) = b.split_address(b.args(value)[0]);
+            Some((access, base, offset.wrapping_add(i64::from(u32::from(lane) * ty.scalar.bytes()))))
+        }
+        _ => None,
+    };
+    let (access, base, start) =
+        place(&picks[0]).filter(|_| b.simplifies() && picks.iter().any(|pick| pick.0 != picks[0].0))?;
+    let mut offsets = (0..).map(|lane| start.wrapping_add(lane * i64::from(ty.scalar.bytes())));
+    picks
+        .iter()
+        .all(|pick| place(pick).map(|(_, base, offset)| (base, offset)) == offsets.next().map(|offset| (base, offset)))
+        .then(|| {
+            let address = b.ptr_add_imm(base, start);
+            b.load(ty, address, Access { align: 1, ..access })
+        })
 }
 
 fn scalar_of(b: &mut Builder, (value, lane): Pick) -> Value {

@@ -1,6 +1,6 @@
 //! Cuts every vector into registers, and gives every mask a width.
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntityRef, SecondaryMap};
 
 use super::registers::{self, Narrowing, Registers, register_type};
 use super::shuffles::Source;
@@ -18,6 +18,7 @@ pub(super) fn split(source: &Function, target: &Target) -> Function {
         source,
         target,
         mask_lane: commonest_mask_lane(source),
+        unwritten_since: Value::new(0),
         widest_use: widest_uses(source),
         scalars: SecondaryMap::with_capacity(source.values.len()),
         vectors: SecondaryMap::new(),
@@ -56,6 +57,8 @@ struct Splitter<'a> {
     source: &'a Function,
     target: &'a Target,
     mask_lane: Scalar,
+    /// The first value made since the last effect or the start of the block.
+    unwritten_since: Value,
     widest_use: SecondaryMap<Value, Option<Scalar>>,
     scalars: SecondaryMap<Value, Option<Value>>,
     vectors: SecondaryMap<Value, Option<Registers>>,
@@ -124,9 +127,13 @@ impl Splitter<'_> {
                     _ => result_address = Some(self.b.add_param(block, Type::PTR)),
                 }
             }
+            self.unwritten_since = self.b.values.next_key();
             for &value in &data.insts {
                 self.b.loc = source.values[value].loc;
                 self.inst(value);
+                if source.op(value).has_effect() {
+                    self.unwritten_since = self.b.values.next_key();
+                }
             }
             self.b.loc = data.terminator_loc;
             let mut edge = |edge: &Edge| Edge { block: edge.block, args: self.carry(&edge.args) };
@@ -235,6 +242,9 @@ impl Splitter<'_> {
         match (op, args) {
             (Op::Extract(lane), &[vector]) => {
                 let vector = self.as_made(vector, self.physical(self.source.ty(vector)).scalar);
+                if let Some(loaded) = self.reload(vector.lane(lane)) {
+                    return Some(self.b.bitcast(ty, loaded));
+                }
                 let bits = registers::extract(&mut self.b, &vector, lane);
                 let test = if vector.inverted { Comparison::Eq } else { Comparison::Ne };
                 Some(if ty.is_bool() { self.b.compare_imm(test, bits, 0) } else { self.b.bitcast(ty, bits) })
@@ -316,9 +326,27 @@ impl Splitter<'_> {
     }
 
     fn splat(&mut self, scalar: Value, ty: Type) -> Registers {
-        let (scalar, per) = (self.as_lane(scalar, ty.scalar), self.target.lanes_per_register(ty));
-        let register = self.b.splat(scalar, register_type(ty.scalar, per).lanes);
+        let scalar = self.as_lane(scalar, ty.scalar);
+        self.repeated(scalar, ty)
+    }
+
+    fn repeated(&mut self, lane: Value, ty: Type) -> Registers {
+        let per = self.target.lanes_per_register(ty);
+        let register = self.b.splat(lane, register_type(ty.scalar, per).lanes);
         Registers::new(std::iter::repeat_n(register, ty.lanes.div_ceil(per).into()).collect(), ty, per)
+    }
+
+    /// One lane of a register, loaded again from where the register was, if that cannot have changed. Loading is
+    /// cheaper than shuffling.
+    fn reload(&mut self, lane: Source) -> Option<Value> {
+        let (register, lane) = lane?;
+        let Op::Load(access @ Access { volatile: false, .. }) = self.b.op(register) else { return None };
+        let ty = self.b.ty(register).lane();
+        (access.space == Space::Constant || register >= self.unwritten_since).then(|| {
+            let loaded_from = self.b.args(register)[0];
+            let address = self.b.ptr_add_imm(loaded_from, (u32::from(lane) * ty.bytes()).into());
+            self.b.load(ty, address, access)
+        })
     }
 
     fn vector_inst(&mut self, value: Value) -> Registers {
@@ -343,6 +371,11 @@ impl Splitter<'_> {
                 sources.extend(args.iter().map(|&arg| (arg, self.plain(arg, ty.scalar))));
                 let picks = source.patterns[pattern].iter().map(|&lane| pick(args, &starts, lane));
                 let lanes: Vec<Source> = picks.map(|(arg, lane)| sources[&arg].lane(lane)).collect();
+                if let Some(loaded) =
+                    lanes.iter().all(|&lane| lane == lanes[0]).then(|| self.reload(lanes[0])).flatten()
+                {
+                    return self.repeated(loaded, ty);
+                }
                 registers::collect(&mut self.b, ty.scalar, per, &lanes)
             }
             (Op::Load(access), &[address]) => {

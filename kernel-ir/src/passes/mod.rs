@@ -12,11 +12,13 @@ mod inline;
 mod library;
 mod memory;
 mod partition;
+mod prefetch;
 mod promote;
 mod prune;
 mod reducible;
 mod rotate;
 mod scalarise;
+mod sink;
 mod unroll;
 
 pub use addresses::{mark_unwritten, peel_index_constants};
@@ -29,11 +31,13 @@ pub use flatten::flatten;
 pub use hoist::hoist;
 pub use inline::Inliner;
 pub use library::{Library, Summary};
+pub use prefetch::prefetch;
 pub use promote::{close_loops, promote};
 pub use prune::{incoming, prune};
 pub use reducible::make_reducible;
 pub use rotate::rotate_loops;
 pub use scalarise::scalarise;
+pub use sink::sink;
 pub use unroll::unroll;
 
 use crate::Function;

@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::copy::{Rules, copy};
+use super::counters::counters;
 use super::promote::close_loops;
 use crate::analysis::{Loop, Loops, Object, Objects};
 use crate::fold::evaluate;
@@ -15,6 +16,7 @@ const SIZE_LIMIT: usize = 700;
 /// The same, where unrolling may let a private array live in registers.
 const ARRAY_SIZE_LIMIT: usize = 8000;
 const ARRAY_BYTES_LIMIT: u32 = 512;
+const BARRIER_LOOP_SIZE_LIMIT: usize = 70;
 const TURN_LIMIT: u32 = 32;
 const ARRAY_TURN_LIMIT: u32 = 128;
 /// How deep a counter's expression may be.
@@ -36,10 +38,12 @@ pub fn unroll(function: &mut Function, budget: &mut usize) -> bool {
     let mut growth: SecondaryMap<Loop, usize> = SecondaryMap::new();
     let start = *budget;
     for this in loops.all() {
-        let indexes_array = loops
-            .insts(function, this)
-            .filter_map(|value| objects.place(function, value))
-            .any(|place| matches!(place.object, Object::Slot(slot) if function.slots[slot].bytes <= ARRAY_BYTES_LIMIT));
+        // An inner loop that is unrolled first may be all that the array needs.
+        let awaits_inner = loops.blocks(this)[1..].iter().any(|&block| plan.0[block] > 0);
+        let mut places = loops.insts(function, this).filter_map(|value| objects.place(function, value));
+        let indexes_array = !awaits_inner && places.any(|place| {
+            matches!(place.object, Object::Slot(slot) if function.slots[slot].bytes <= ARRAY_BYTES_LIMIT && function.op(place.base) != Op::SlotAddress(slot))
+        });
         let (size_limit, turn_limit) =
             if indexes_array { (ARRAY_SIZE_LIMIT, ARRAY_TURN_LIMIT) } else { (SIZE_LIMIT, TURN_LIMIT) };
         let size = loops.insts(function, this).count() + loops.blocks(this).len() + growth[this];
@@ -48,8 +52,12 @@ pub fn unroll(function: &mut Function, budget: &mut usize) -> bool {
         let synchronises = loops.insts(function, this).any(|value| function.op(value) == Op::Barrier);
         let most = (size_limit.min(*budget) / size).min(turn_limit as usize) as u32;
         let run = Run { function, loops: &loops, this, homes: &homes, state: FxHashMap::default() };
-        // Barriers are cheapest left in their loops, which then make one region and not one for each turn.
-        if let Some(turns) = run.count_turns(if synchronises || (keeps_loops && !indexes_array) { 1 } else { most }) {
+        // Each turn with a barrier becomes regions of its own. That pays for the steps of a reduction or a sort, whose
+        // conditions become constant, and not for a walk over tiles.
+        let is_walk = || counters(function, &loops, &homes, this).iter().any(|counter| counter.limit.is_some());
+        let stays =
+            if synchronises { is_walk() || size > BARRIER_LOOP_SIZE_LIMIT } else { keeps_loops && !indexes_array };
+        if let Some(turns) = run.count_turns(if stays { 1 } else { most }) {
             plan.0[loops.header(this)] = turns;
             let added = size * (turns as usize - 1);
             *budget = budget.saturating_sub(added + 1);

@@ -175,6 +175,14 @@ impl Vectoriser<'_> {
             let (agree, first) = (self.guard(condition), self.first(condition));
             return self.b.and(agree, first);
         }
+        if let Some((x, y)) = self
+            .source
+            .as_binary(BinaryOp::And, condition)
+            .filter(|&(x, y)| [x, y].iter().any(|&part| self.shapes.of(part) != Shape::Varying))
+        {
+            let (x, y) = (self.all_lanes(x), self.all_lanes(y));
+            return self.b.and(x, y);
+        }
         let holds = self.vector(condition);
         let fails = self.b.not(holds);
         let fails = self.b.and(fails, self.mask.unwrap_or(fails));
@@ -263,6 +271,8 @@ impl Vectoriser<'_> {
             self.b.switch_to(none);
             self.go_to(visit.skip);
             self.b.switch_to(some);
+            // Built-ins call the host only for rare arguments.
+            self.b.blocks[some].cold |= data.insts.iter().any(|&value| matches!(source.op(value), Op::CallHost(_)));
             has_lane = true;
         }
         (self.mask, self.masks[block]) = (mask, (mask, has_lane));

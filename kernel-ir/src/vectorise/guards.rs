@@ -3,7 +3,7 @@
 use super::emit::Vectoriser;
 use crate::BinaryOp::*;
 use crate::Comparison::*;
-use crate::{BinaryOp, CastOp, Comparison, Op, Range, Value};
+use crate::{CastOp, Comparison, Op, Range, Value};
 
 impl Vectoriser<'_> {
     /// Whether `value` is as linear as its shape says.
@@ -89,7 +89,17 @@ impl Vectoriser<'_> {
                 vec![self.no_wrap(linear, signed), holds[usize::from(is_min == (self.stride(linear) > 0))]]
             }
             (Op::Binary(Xor), _) if self.source.signed_constant(other) == Some(-1) => Vec::new(),
-            (Op::Binary(op), _) if op.is_bitwise() => self.bitwise_tests(op, value, linear, other),
+            (Op::Binary(And), _) if self.stride(value) != 0 => {
+                // No lane carries out of the mask's lowest run of ones.
+                let (first, mask, span) = (self.first(linear), self.first(other), self.span(linear));
+                let above = self.b.binary_imm(Add, mask, 1);
+                let above = self.b.not(above);
+                let run = self.b.and(mask, above);
+                let room = self.b.not(first);
+                let (room, span) = (self.b.and(room, run), self.b.int(self.b.ty(first), span));
+                vec![self.no_wrap(linear, true), self.b.compare(ULe, span, room)]
+            }
+            (Op::Binary(op), _) if op.is_bitwise() => self.bitwise_tests(value, linear, other),
             (Op::Binary(op @ (LShr | AShr)), _) => {
                 let count = self.first(other);
                 let [first, last] = self.ends(linear).map(|end| self.b.binary(op, end, count));
@@ -115,11 +125,10 @@ impl Vectoriser<'_> {
     }
 
     /// The lanes differ only in bits that the operation leaves alone, or only in bits that it clears.
-    fn bitwise_tests(&mut self, op: BinaryOp, value: Value, linear: Value, other: Value) -> Vec<Value> {
+    fn bitwise_tests(&mut self, value: Value, linear: Value, other: Value) -> Vec<Value> {
         let (counting, first, other) = (self.span(linear), self.first(linear), self.first(other));
         let fits = counting <= Range::of_type(self.source.ty(value).scalar).max;
         let (start, touched) = (self.b.binary_imm(And, first, counting), self.b.binary_imm(And, other, counting));
-        let expected = if op == And && self.stride(value) != 0 { counting } else { 0 };
-        vec![self.b.boolean(fits), self.b.compare_imm(Eq, start, 0), self.b.compare_imm(Eq, touched, expected)]
+        vec![self.b.boolean(fits), self.b.compare_imm(Eq, start, 0), self.b.compare_imm(Eq, touched, 0)]
     }
 }

@@ -1,6 +1,7 @@
 //! The loops of a group: over its regions, over its rows, and along each row in gangs.
 
-use super::gangs::{Version, Versions, versions};
+use super::gangs::{Part, Versions};
+use super::interior::has_own_effect;
 use super::regions::{FINISHED, PRIVATE, Region, Regions, Schedule};
 use super::{Context, Group};
 use crate::BinaryOp::*;
@@ -22,6 +23,7 @@ pub(super) fn drive(signature: Function, regions: Regions, context: &Context<'_>
     let mut driver = Driver { b, context, extents, areas, remarks, widest_gang: 1 };
     match regions.schedule {
         Schedule::Once => driver.region(&regions.regions[0]),
+        Schedule::Together if regions.is_sequence => regions.regions.iter().for_each(|region| driver.region(region)),
         schedule => driver.dispatch(&regions.regions, schedule),
     }
     let mut group = driver.b.finish();
@@ -162,26 +164,37 @@ impl Driver<'_> {
     }
 
     fn region(&mut self, region: &Region) {
-        let state_param = (!self.areas.is_empty()).then_some(self.context.item_param + 3);
-        let versions = versions(&region.function, state_param, self.context, self.remarks);
-        self.widest_gang = self.widest_gang.max(versions.main.as_ref().map_or(1, |main| main.width));
+        let (function, state_param) =
+            (&region.function, (!self.areas.is_empty()).then_some(self.context.item_param + 3));
         let load = |&(ty, offset): &(Type, u32)| {
             let address = self.b.ptr_add_imm(self.areas[2], offset.into());
             self.b.load(ty, address, PRIVATE)
         };
-        let inputs: Vec<Value> = region.inputs.iter().map(load).collect();
+        let (inputs, zero): (Vec<Value>, _) = (region.inputs.iter().map(load).collect(), self.b.int(Type::I64, 0));
+        if !function
+            .blocks
+            .keys()
+            .any(|block| has_own_effect(function, block, state_param.map(|at| function.params()[at])))
+        {
+            // Every work-item would leave the same state.
+            self.call(&Row { ids: [zero; 3], first_item: zero, inputs: &inputs }, function, zero);
+            return;
+        }
+        let mut versions = Versions::new(function, state_param, self.context);
         let axis = usize::from(self.context.axis);
         let [middle, outer] = [[1, 2], [0, 2], [0, 1]][axis];
         self.count_to(self.extents[outer], |this, plane| {
             this.count_to(this.extents[middle], |this, row| {
-                let mut ids = [this.b.int(Type::I64, 0); 3];
+                let mut ids = [zero; 3];
                 (ids[middle], ids[outer]) = (row, plane);
                 let rows_before = this.b.mul(plane, this.extents[middle]);
                 let rows_before = this.b.add(rows_before, row);
                 let first_item = this.b.mul(rows_before, this.extents[axis]);
-                this.row(&Row { ids, first_item, inputs: &inputs }, &region.function, &versions);
+                this.row(&Row { ids, first_item, inputs: &inputs }, &mut versions);
             });
         });
+        self.widest_gang = self.widest_gang.max(versions.wide);
+        self.remarks.append(&mut versions.remarks);
     }
 
     /// Inlines `function` for the gang that starts `offset` work-items into the row.
@@ -193,31 +206,23 @@ impl Driver<'_> {
         inline(&mut self.b, function, &args, &mut Ids(ids))
     }
 
-    /// Runs gangs of `version` from `offset`, where one fits, for as long as they fit below `end`.
+    /// Runs gangs from `offset`, where one fits, for as long as they fit below `end`. Gives where they stop.
     fn gangs(&mut self, row: &Row<'_>, function: &Function, width: u16, offset: Value, end: Value) -> Value {
         let last_start = self.b.binary_imm(Sub, end, width.into());
-        if last_start == offset {
+        let (first, last) = (self.b.range(offset), self.b.range(last_start));
+        if last.max.saturating_sub(first.min) < width.into() {
             self.call(row, function, offset);
-            return end;
+            return self.b.binary_imm(Add, offset, width.into());
         }
-        self.repeat(offset, self.offsets_below(self.extents[usize::from(self.context.axis)]), |this, offset| {
+        self.repeat(offset, Some(Range { min: first.min.max(0), max: last.max.min(ROW_LIMIT) }), |this, offset| {
             this.call(row, function, offset);
             let next = this.b.binary_imm(Add, offset, width.into());
             (next, this.b.compare(SLe, next, last_start))
         })
     }
 
-    fn fits(&mut self, version: &Version, offset: Value, end: Value) -> Value {
-        let last_start = self.b.binary_imm(Sub, end, version.width.into());
-        self.b.compare(SLe, offset, last_start)
-    }
-
-    fn row(&mut self, row: &Row<'_>, single: &Function, versions: &Versions) {
+    fn row(&mut self, row: &Row<'_>, versions: &mut Versions<'_>) {
         let (zero, mut length) = (self.b.int(Type::I64, 0), self.extents[usize::from(self.context.axis)]);
-        let Some(main) = &versions.main else {
-            self.gangs(row, single, 1, zero, length);
-            return;
-        };
         let (mut start, mut end) = (zero, length);
         if let Some(bounds) = &versions.bounds {
             let bounds = self.call(row, bounds, zero);
@@ -226,31 +231,79 @@ impl Driver<'_> {
             let useful = self.b.binary_imm(SMax, useful, 1);
             length = self.b.binary(SMin, length, useful);
             (start, end) = (first, self.b.binary(SMin, length, past));
-        } else if self.b.constant(length).is_some_and(|length| length % u64::from(main.width) == 0) {
-            self.gangs(row, &main.function, main.width, zero, length);
-            return;
         }
-        let has_interior = self.fits(main, start, end);
+        match [start, end, length].map(|offset| self.b.signed_constant(offset)) {
+            [Some(start), Some(end), Some(length)] => self.known_row(row, versions, start..end, length),
+            _ if versions.wide == 1 && versions.bounds.is_none() => {
+                _ = self.gangs(row, &versions.get(Part::Anywhere, 1), 1, zero, length)
+            }
+            _ => self.any_row(row, versions, [start, end], length),
+        }
+    }
+
+    /// Lays out the gangs of a row whose parts are known now.
+    fn known_row(
+        &mut self,
+        row: &Row<'_>,
+        versions: &mut Versions<'_>,
+        mut interior: std::ops::Range<i64>,
+        length: i64,
+    ) {
+        let narrow = i64::from(versions.narrow);
+        if versions.masks_borders {
+            interior.start = (interior.start + narrow - 1) / narrow * narrow;
+            interior.end -= if interior.end < length { interior.end % narrow } else { 0 };
+        }
+        if interior.is_empty() {
+            interior = 0..0;
+        }
+        let parts = [
+            (Part::Anywhere, 0..interior.start),
+            (Part::Interior, interior.clone()),
+            (Part::Anywhere, interior.end..length),
+        ];
+        for (part, std::ops::Range { start: mut offset, end }) in parts {
+            for width in [versions.wide, versions.narrow, (versions.narrow / 2).max(4).min(versions.narrow), 1] {
+                let covered = (end - offset) / i64::from(width) * i64::from(width);
+                if covered > 0 {
+                    let [from, to] = [offset, offset + covered].map(|offset| self.b.int(Type::I64, offset));
+                    self.gangs(row, &versions.get(part, width), width, from, to);
+                    offset += covered;
+                }
+            }
+        }
+    }
+
+    /// Builds a loop that runs, from each place in the row, the best gangs that fit there.
+    fn any_row(&mut self, row: &Row<'_>, versions: &mut Versions<'_>, [start, end]: [Value; 2], length: Value) {
+        let (zero, narrow) = (self.b.int(Type::I64, 0), versions.narrow);
+        let last_start = self.b.binary_imm(Sub, end, narrow.into());
+        let has_interior = self.b.compare(SLe, start, last_start);
         self.repeat(zero, self.offsets_below(length), |this, offset| {
             let join = this.b.add_block();
             let next = this.b.add_param(join, Type::I64);
-            let attempt = |this: &mut Self, version: &Version, may_run: Value, end: Value| {
-                let fits = this.fits(version, offset, end);
-                let runs = this.b.and(may_run, fits);
-                let [yes, no] = this.b.fork(runs);
-                this.b.switch_to(yes);
-                let reached = this.gangs(row, &version.function, version.width, offset, end);
-                this.b.jump(Edge::new(join, &[reached]));
-                this.b.switch_to(no);
-            };
             let (is_inside, is_before) = (this.b.compare(SLe, start, offset), this.b.compare(SLt, offset, start));
-            attempt(this, main, is_inside, end);
             let stops_early = this.b.and(is_before, has_interior);
             let (stop, always) = (this.b.select(stops_early, start, length), this.b.boolean(true));
-            if let Some(general) = &versions.general {
-                attempt(this, general, always, stop);
+            let mut choices =
+                vec![(Part::Interior, versions.wide, is_inside, end), (Part::Interior, narrow, is_inside, end)];
+            choices.dedup();
+            choices.extend(
+                versions.bounds.as_ref().filter(|_| narrow > 1).map(|_| (Part::Anywhere, narrow, always, stop)),
+            );
+            for (part, width, may_run, end) in choices {
+                let last_start = this.b.binary_imm(Sub, end, width.into());
+                let fits = this.b.compare(SLe, offset, last_start);
+                let runs = this.b.and(may_run, fits);
+                if this.b.constant(runs) != Some(0) {
+                    let [yes, no] = this.b.fork(runs);
+                    this.b.switch_to(yes);
+                    let reached = this.gangs(row, &versions.get(part, width), width, offset, end);
+                    this.b.jump(Edge::new(join, &[reached]));
+                    this.b.switch_to(no);
+                }
             }
-            let reached = this.gangs(row, single, 1, offset, stop);
+            let reached = this.gangs(row, &versions.get(Part::Anywhere, 1), 1, offset, stop);
             this.b.jump(Edge::new(join, &[reached]));
             this.b.switch_to(join);
             (next, this.b.compare(SLt, next, length))

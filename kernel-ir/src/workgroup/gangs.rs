@@ -1,41 +1,27 @@
 //! Chooses how to vectorise a region: along which axis, how wide, and with short vectors split or packed.
 
-use cranelift_entity::SecondaryMap;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
 
 use super::Context;
+use super::estimate::{Estimate, frequency};
 use super::interior::interior;
 use super::privatise::privatise;
 use crate::analysis::Loops;
 use crate::legalise::{Target, legalise};
-use crate::passes::{peel_index_constants, scalarise, tidy};
-use crate::vectorise::{Remark, Shape, Shapes, add_lead_loops, combine_accesses, narrow, vectorise};
-use crate::{AtomicOp, BinaryOp, Block, Function, Loc, Op, UnaryOp, Value};
+use crate::passes::{hoist, peel_index_constants, scalarise, sink, tidy};
+use crate::vectorise::{Remark, add_lead_loops, combine_accesses, narrow, vectorise};
+use crate::{AtomicOp, Block, Function, Loc, Op, Value};
 
 /// Past this size, a region takes longer to vectorise than it is likely to repay.
 const SIZE_LIMIT: usize = 40_000;
-/// The most registers of 32-bit lanes in a gang.
-const MOST_IN_FLIGHT: u32 = 8;
-
-/// A region's function for `width` neighbours at once.
-pub(super) struct Version {
-    pub function: Function,
-    pub width: u16,
-}
-
-/// The ways to run a row of a region. Work-items that neither version covers run one at a time.
-#[derive(Default)]
-pub(super) struct Versions {
-    /// For the interior, whose ends `bounds` gives if it is not the whole row.
-    pub main: Option<Version>,
-    pub bounds: Option<Function>,
-    /// For any gang.
-    pub general: Option<Version>,
-}
-
-/// How often a block runs, as a guess from its loops.
-fn frequency(function: &Function, loops: &Loops, block: Block) -> f64 {
-    if function.blocks[block].cold { 0.0 } else { 12f64.powi(loops.depth(block).min(6) as i32) }
-}
+/// The most vector instructions that a gang's function should have.
+const WIDENED_SIZE_LIMIT: usize = 60_000;
+/// A mask has one bit for each work-item.
+const WIDTH_LIMIT: u16 = 64;
+/// How much better a wider gang must promise to be, since it leaves longer remainders.
+const WIDENING_GAIN: f32 = 1.04;
 
 /// The dimension along which the kernel's accesses lie closest together.
 pub(super) fn best_axis(kernel: &Function, context: &Context<'_>) -> u8 {
@@ -56,10 +42,10 @@ pub(super) fn best_axis(kernel: &Function, context: &Context<'_>) -> u8 {
             _ => 0.2,
         };
         let in_block = |&block: &Block| {
-            frequency(&kernel, &shapes.loops, block) * kernel.blocks[block].insts.iter().map(cost_of).sum::<f64>()
+            frequency(&kernel, &shapes.loops, block) * kernel.blocks[block].insts.iter().map(cost_of).sum::<f32>()
         };
-        shapes.loops.order.iter().map(in_block).sum::<f64>() * (1.0 + 0.05 * f64::from(axis))
-            / f64::from(typical[usize::from(axis)].min(8))
+        shapes.loops.order.iter().map(in_block).sum::<f32>() * (1.0 + 0.05 * f32::from(axis))
+            / typical[usize::from(axis)].min(8) as f32
     };
     let costs = (0..3).filter(|&axis| axis == 0 || typical[usize::from(axis)] > 1).map(|axis| (axis, cost(axis)));
     costs.min_by(|x, y| x.1.total_cmp(&y.1)).map_or(0, |(axis, _)| axis)
@@ -93,200 +79,199 @@ fn obstacle(region: &Function, context: &Context<'_>) -> Option<(Loc, &'static s
     insts.find_map(|(block, value)| Some((region.values[value].loc, obstacle_at(block, value)?)))
 }
 
-/// An estimate of the cycles that a call of `function` takes on `target`.
-fn cost(function: &Function, target: &Target) -> f64 {
-    let mut legal = legalise(function.clone(), target);
-    tidy(&mut legal);
-    let loops = Loops::new(&legal);
-    let cycles = |&value: &Value| match legal.op(value) {
-        Op::Cast(crate::CastOp::Bitcast) | Op::PtrAdd => 0.05,
-        Op::Binary(op) if op.is_division() => 8.0,
-        Op::Binary(BinaryOp::FDiv) | Op::Unary(UnaryOp::Sqrt) => 4.0,
-        Op::Call(_) | Op::CallHost(_) => 20.0,
-        Op::Atomic(..) => 5.0,
-        Op::Shuffle(_) | Op::Store(_) | Op::Pack { .. } => 0.6,
-        _ if legal.ty(value).is_vector() || legal.ty(value).is_float() => 0.4,
-        _ => 0.3,
-    };
-    let in_block = |&block: &Block| {
-        let branches = if legal.edges(block).len() > 1 { 0.7 } else { 0.0 };
-        frequency(&legal, &loops, block) * (legal.blocks[block].insts.iter().map(cycles).sum::<f64>() + branches)
-    };
-    loops.order.iter().map(in_block).sum::<f64>() + 1.0
+/// Which of a region's two bodies to run.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Part {
+    Interior,
+    Anywhere,
 }
 
-/// The most bytes of varying values that one work-item holds at once, where it spends its time.
-fn pressure(function: &Function, shapes: &Shapes) -> u32 {
-    let loops = &shapes.loops;
-    let deepest = loops.order.iter().map(|&block| loops.depth(block)).max().unwrap_or(0);
-    let (homes, mut last_use) = (function.homes(), SecondaryMap::<Value, usize>::new());
-    let mut points: Vec<(Value, Block)> = Vec::new();
-    let mut block_ends: SecondaryMap<Block, usize> = SecondaryMap::new();
-    for &block in &loops.order {
-        points.extend(
-            function.blocks[block].params.iter().chain(&function.blocks[block].insts).map(|&value| (value, block)),
-        );
-        block_ends[block] = points.len();
-    }
-    let users = points
-        .iter()
-        .enumerate()
-        .flat_map(|(at, &(user, block))| function.args(user).iter().map(move |&arg| (arg, at, block)));
-    let edges =
-        loops.order.iter().flat_map(|&block| function.blocks[block].terminator.uses().map(move |arg| (arg, block)));
-    let mut is_used_deep: SecondaryMap<Value, bool> = SecondaryMap::new();
-    for (value, at, block) in users.chain(edges.map(|(arg, block)| (arg, block_ends[block], block))) {
-        let entered =
-            loops.enclosing(block).take_while(|&this| !homes[value].is_some_and(|home| loops.contains(this, home)));
-        last_use[value] = last_use[value].max(entered.last().map_or(at, |this| block_ends[loops.latch(this)]));
-        is_used_deep[value] |= loops.depth(block) == deepest;
-    }
-    let mut changes = vec![0i64; points.len() + 1];
-    for (at, &(value, _)) in points.iter().enumerate() {
-        let ty = function.ty(value);
-        if shapes.of(value) == Shape::Varying && is_used_deep[value] && last_use[value] > at {
-            let bytes =
-                i64::from(if ty.is_bool() || ty == crate::Type::PTR { 4 * u32::from(ty.lanes) } else { ty.bytes() });
-            changes[at] += bytes;
-            changes[last_use[value]] -= bytes;
-        }
-    }
-    let held = changes.iter().scan(0, |held, change| Some(*held + change).inspect(|&now| *held = now));
-    held.zip(&points)
-        .filter(|(_, (_, block))| loops.depth(*block) == deepest)
-        .map(|(held, _)| held as u32)
-        .max()
-        .unwrap_or(0)
+/// One way to vectorise a body.
+struct Form {
+    function: Function,
+    splits_vectors: bool,
+    /// The fewest work-items that fill its registers, and the best number.
+    narrow: u16,
+    wide: u16,
+    cycles_each: f32,
 }
 
-struct Chooser<'a> {
+/// The functions that run a region for gangs of each width, made as the driver asks for them.
+pub(super) struct Versions<'a> {
     context: &'a Context<'a>,
-    target: Target,
     /// Whether private objects are still to be given to each lane.
     privatises: bool,
+    splits_vectors: bool,
+    anywhere: Function,
+    interior: Option<Function>,
+    /// The interior, or else the whole, as it is best vectorised.
+    prepared: Option<Function>,
+    made: FxHashMap<(Part, u16), Rc<Function>>,
+    pub narrow: u16,
+    pub wide: u16,
+    /// Gives the ends of a row's interior, if that is not the whole row.
+    pub bounds: Option<Function>,
+    /// A gang that straddles the end of the interior runs well.
+    pub masks_borders: bool,
+    pub remarks: Vec<Remark>,
 }
 
-impl Chooser<'_> {
-    /// `function` as it is best vectorised, at about this width.
-    fn prepared(&self, function: &Function, width: u16, splits: bool) -> Function {
-        let mut function = if splits { scalarise(function) } else { function.clone() };
+impl<'a> Versions<'a> {
+    /// `state` is the region's parameter for the shared state, if there are barriers.
+    pub fn new(region: &Function, state: Option<usize>, context: &'a Context<'a>) -> Self {
+        let (interior, prepared, made, bounds, remarks) = Default::default();
+        let (privatises, anywhere) = (state.is_none(), region.clone());
+        let mut this = Self {
+            context,
+            privatises,
+            splits_vectors: false,
+            anywhere,
+            interior,
+            prepared,
+            made,
+            narrow: 1,
+            wide: 1,
+            bounds,
+            masks_borders: false,
+            remarks,
+        };
+        if let Some(target) = &context.plan.target {
+            match obstacle(region, context) {
+                Some((loc, reason)) => this.remarks.push(Remark { loc, text: format!("not vectorised: {reason}") }),
+                None => this.choose(state, target),
+            }
+        }
+        this
+    }
+
+    fn choose(&mut self, state: Option<usize>, target: &Target) {
+        let (context, region) = (self.context, &mut self.anywhere);
+        let loc =
+            region.insts().map(|value| region.values[value].loc).find(|&loc| loc != Loc::NONE).unwrap_or_default();
+        let shapes = context.shapes(region, Some(context.axis), 8);
+        if let Some(found) = interior(region, &shapes, state.map(|at| region.params()[at])) {
+            self.masks_borders = target.masked_memory && !found.bends_indexes;
+            (self.interior, self.bounds) = (Some(found.function), Some(found.bounds));
+        }
+        for function in self.interior.iter_mut().chain([&mut self.anywhere]) {
+            peel_index_constants(function);
+            tidy(function);
+        }
+        let body = self.interior.as_ref().unwrap_or(&self.anywhere);
+        let lanes =
+            (1 << (target.vector_bytes / 4).min(context.plan.typical[usize::from(context.axis)]).ilog2()) as u16;
+        let longest = body
+            .insts()
+            .map(|value| body.ty(value))
+            .filter(|ty| ty.is_vector())
+            .map(|ty| ty.bytes().next_power_of_two())
+            .max();
+        let packed = longest.map(|bytes| {
+            self.form(body, (target.vector_bytes / bytes).clamp(2, lanes.max(2).into()) as u16, false, target)
+        });
+        let forms = [self.form(body, lanes, longest.is_some(), target)].into_iter().chain(packed.filter(|_| lanes > 1));
+        // The estimate knows nothing of mispredicted branches, which cost single work-items most.
+        let single = 1.25 * self.estimate(body, target).cycles(1);
+        let best = forms
+            .min_by(|x, y| x.cycles_each.total_cmp(&y.cycles_each))
+            .filter(|best| best.wide > 1 && best.cycles_each < single);
+        let Some(best) = best else {
+            return self
+                .remarks
+                .push(Remark { loc, text: "not vectorised: one work-item at a time is cheaper".into() });
+        };
+        let vectors = longest.map_or("", |_| {
+            if best.splits_vectors { ", with short vectors split" } else { ", with short vectors packed" }
+        });
+        self.remarks.push(Remark {
+            loc,
+            text: format!("vectorised {} work-items wide along dimension {}{vectors}", best.wide, context.axis),
+        });
+        (self.narrow, self.wide, self.splits_vectors, self.prepared) =
+            (best.narrow, best.wide, best.splits_vectors, Some(best.function));
+    }
+
+    fn estimate(&self, function: &Function, target: &Target) -> Estimate {
+        let mut legal = legalise(function.clone(), target);
+        tidy(&mut legal);
+        hoist(&mut legal);
+        sink(&mut legal);
+        Estimate::new(legal, target)
+    }
+
+    /// Finds how many work-items keep the machine busy, and fit in its registers and in a row.
+    fn form(&self, body: &Function, narrow: u16, splits_vectors: bool, target: &Target) -> Form {
+        let mut function = self.prepare(body, narrow, splits_vectors);
+        let estimate = self.estimate(&self.vectorised(&function, narrow, &mut Vec::new()), target);
+        let shapes = self.context.shapes(&mut function, Some(self.context.axis), narrow);
+        let diverges = shapes.divergence.loops.values().any(|&diverges| diverges);
+        let loads = shapes
+            .loops
+            .all()
+            .flat_map(|this| shapes.loops.insts(&function, this))
+            .filter(|&value| function.op(value).reads_only());
+        // Work-items that walk rows of their own each keep a line in the cache, and rows a page apart share few places.
+        let strides = loads
+            .filter_map(|load| shapes.of(function.args(load)[0]).stride())
+            .filter(|stride| stride.unsigned_abs() >= 256);
+        let streams = strides.map(|stride| if stride % 1024 == 0 { 8 } else { 16 }).min().unwrap_or(WIDTH_LIMIT);
+        let row = self.context.plan.typical[usize::from(self.context.axis)].min(WIDTH_LIMIT.into()) as u16;
+        let affordable = (WIDENED_SIZE_LIMIT / function.size()).clamp(1, 16) as u16 * narrow;
+        let each = |width: u16| {
+            // A gang runs a loop for as long as its slowest lane does.
+            let idling = if diverges { 1.0 + 0.1 * f32::from(width).log2() } else { 1.0 };
+            estimate.cycles(width / narrow) * idling / f32::from(width)
+        };
+        let widths = std::iter::successors(Some(2 * narrow), |width| Some(2 * width))
+            .take_while(|&width| width <= row.min(streams).min(affordable));
+        let (wide, cycles_each) = widths
+            .map(|width| (width, each(width)))
+            .fold((narrow, each(narrow)), |best, next| if next.1 * WIDENING_GAIN < best.1 { next } else { best });
+        Form { function, splits_vectors, narrow, wide, cycles_each }
+    }
+
+    fn prepare(&self, body: &Function, width: u16, splits_vectors: bool) -> Function {
+        let mut function = if splits_vectors { scalarise(body) } else { body.clone() };
         let shapes = self.context.shapes(&mut function, Some(self.context.axis), width);
         narrow(&mut function, &shapes);
         tidy(&mut function);
         function
     }
 
-    fn version(&self, function: &Function, width: u16, remarks: &mut Vec<Remark>) -> Version {
-        let mut function = function.clone();
-        if width > 1 {
-            if self.privatises && !function.slots.is_empty() {
-                let item = function.params()[self.context.item_param];
-                privatise(&mut function, item, width.into());
+    fn vectorised(&self, prepared: &Function, width: u16, remarks: &mut Vec<Remark>) -> Function {
+        let (mut function, context) = (prepared.clone(), self.context);
+        let Some(target) = context.plan.target.filter(|_| width > 1) else { return function };
+        if self.privatises && !function.slots.is_empty() {
+            let item = function.params()[context.item_param];
+            privatise(&mut function, item, width.into());
+            tidy(&mut function);
+        }
+        let mut shapes = context.shapes(&mut function, Some(context.axis), width);
+        for pass in [add_lead_loops, combine_accesses] {
+            if pass(&mut function, &shapes) {
                 tidy(&mut function);
+                peel_index_constants(&mut function);
+                tidy(&mut function);
+                shapes = context.shapes(&mut function, Some(context.axis), width);
             }
-            let mut shapes = self.context.shapes(&mut function, Some(self.context.axis), width);
-            for pass in [add_lead_loops, combine_accesses] {
-                if pass(&mut function, &shapes) {
-                    tidy(&mut function);
-                    peel_index_constants(&mut function);
-                    tidy(&mut function);
-                    shapes = self.context.shapes(&mut function, Some(self.context.axis), width);
-                }
+        }
+        vectorise(&function, &shapes, &target, remarks)
+    }
+
+    pub fn get(&mut self, part: Part, width: u16) -> Rc<Function> {
+        if let Some(made) = self.made.get(&(part, width)) {
+            return made.clone();
+        }
+        let (is_main, mut remarks) = (part == Part::Interior || self.interior.is_none(), Vec::new());
+        let made = Rc::new(match &self.prepared {
+            Some(prepared) if width > 1 && is_main => self.vectorised(prepared, width, &mut remarks),
+            Some(_) if width > 1 => {
+                self.vectorised(&self.prepare(&self.anywhere, width, self.splits_vectors), width, &mut Vec::new())
             }
-            function = vectorise(&function, &shapes, &self.target, remarks);
-        }
-        Version { function, width }
+            _ => self.interior.as_ref().filter(|_| is_main).unwrap_or(&self.anywhere).clone(),
+        });
+        self.remarks.append(&mut remarks);
+        self.made.insert((part, width), made.clone());
+        made
     }
-
-    /// As many work-items as keep the machine busy, and fit in its registers and in a row.
-    fn widest(&self, function: &Function, narrowest: u16) -> u16 {
-        let mut function = function.clone();
-        let shapes = self.context.shapes(&mut function, Some(self.context.axis), narrowest);
-        let register = self.target.vector_bytes;
-        let fitting = self.target.vector_registers * register / pressure(&function, &shapes).max(1);
-        let in_flight = match () {
-            () if shapes.divergence.loops.values().any(|&diverges| diverges) => 2,
-            () if shapes.loops.is_empty() || function.size() > 400 => 4,
-            () => MOST_IN_FLIGHT,
-        };
-        let size_allows = (60_000 / function.size().max(1)) as u32 * register / 16;
-        let limits = [
-            fitting,
-            in_flight * register / 4,
-            size_allows,
-            self.context.plan.typical[usize::from(self.context.axis)],
-            64,
-        ];
-        (1 << limits.into_iter().min().unwrap_or(1).max(1).ilog2()).max(narrowest)
-    }
-
-    /// The cheapest form of `function` and the fewest work-items that fill its registers, with the cost of each.
-    fn cheapest(&self, function: Function) -> (Function, u16, bool) {
-        let row = self.context.plan.typical[usize::from(self.context.axis)];
-        let lanes = (1 << (self.target.vector_bytes / 4).min(row).ilog2()) as u16;
-        let per_item = |function: &Function, width| {
-            cost(&self.version(function, width, &mut Vec::new()).function, &self.target) / f64::from(width)
-        };
-        let widest_vector =
-            function.insts().map(|value| function.ty(value)).filter(|ty| ty.is_vector()).map(|ty| ty.bytes()).max();
-        let (single, function) = (per_item(&function, 1), self.prepared(&function, lanes, false));
-        let Some(widest_vector) = widest_vector else {
-            let is_worthwhile = per_item(&function, lanes) < 1.3 * single;
-            return (function, if is_worthwhile { lanes } else { 1 }, false);
-        };
-        let split = self.prepared(&function, lanes, true);
-        let packed_lanes = (self.target.vector_bytes / widest_vector.next_power_of_two()).clamp(1, lanes.into()) as u16;
-        let choices = [
-            (per_item(&split, lanes), true, lanes),
-            (per_item(&function, packed_lanes), false, packed_lanes),
-            (per_item(&function, 1) * 1.1, false, 1),
-        ];
-        let (_, splits, width) = choices.into_iter().min_by(|x, y| x.0.total_cmp(&y.0)).unwrap_or(choices[0]);
-        (if splits { split } else { function }, width, splits)
-    }
-}
-
-/// `state` is the region's parameter for the shared state, if there are barriers.
-pub(super) fn versions(
-    region: &Function,
-    state: Option<usize>,
-    context: &Context<'_>,
-    remarks: &mut Vec<Remark>,
-) -> Versions {
-    let Some(target) = context.plan.target else { return Versions::default() };
-    if let Some((loc, reason)) = obstacle(region, context) {
-        remarks.push(Remark { loc, text: format!("not vectorised: {reason}") });
-        return Versions::default();
-    }
-    let chooser = Chooser { context, target, privatises: state.is_none() };
-    let mut general = region.clone();
-    let shapes = context.shapes(&mut general, Some(context.axis), 8);
-    let (mut main, bounds) = match interior(&general, &shapes, state.map(|at| general.params()[at])) {
-        Some(interior) => (interior.function, Some(interior.bounds)),
-        None => (region.clone(), None),
-    };
-    for function in [&mut main, &mut general] {
-        peel_index_constants(function);
-        tidy(function);
-    }
-    let loc = region.insts().map(|value| region.values[value].loc).find(|&loc| loc != Loc::NONE).unwrap_or_default();
-    let (main, narrowest, splits) = chooser.cheapest(main);
-    let has_vectors = main.insts().any(|value| main.ty(value).is_vector());
-    let width = if narrowest > 1 || has_vectors { chooser.widest(&main, narrowest) } else { 1 };
-    let text = match (width, splits, has_vectors) {
-        (1, ..) => "not vectorised: one work-item at a time is cheaper".into(),
-        (_, true, _) => {
-            format!("vectorised {width} work-items wide along dimension {}, with short vectors split", context.axis)
-        }
-        (_, _, true) => {
-            format!("vectorised {width} work-items wide along dimension {}, with short vectors packed", context.axis)
-        }
-        _ => format!("vectorised {width} work-items wide along dimension {}", context.axis),
-    };
-    remarks.push(Remark { loc, text });
-    let fills_rows = context.plan.extents[usize::from(context.axis)].is_some_and(|row| row % u32::from(width) == 0);
-    let needs_general = narrowest > 1 && (bounds.is_some() || (width > narrowest && !fills_rows));
-    let general = needs_general
-        .then(|| chooser.version(&chooser.prepared(&general, narrowest, splits), narrowest, &mut Vec::new()));
-    Versions { main: (width > 1 || bounds.is_some()).then(|| chooser.version(&main, width, remarks)), bounds, general }
 }

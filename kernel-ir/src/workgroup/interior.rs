@@ -25,6 +25,8 @@ pub(super) struct Interior {
     /// Takes the region's parameters and the ids of a row's first work-item. Gives an `I64` vector of three offsets in
     /// the row: where the interior starts and ends, and from where on work-items have no effect of their own.
     pub bounds: Function,
+    /// Outside the interior, an index changes its pattern, which no mask can follow.
+    pub bends_indexes: bool,
 }
 
 /// `state` is the parameter through which a region writes what is the same for every work-item.
@@ -38,11 +40,11 @@ pub(super) fn interior(region: &Function, shapes: &Shapes, state: Option<Value>)
     let mut b = Builder::numbered(region.successor(&region.param_types(), Type::new(Scalar::I64, 3)));
     let (start, end) = (b.int(Type::I64, 0), b.int(Type::I64, FAR));
     let mut solver = Solver { b, finder: &finder, copies: FxHashMap::default(), start, end, is_exact: true };
-    let (gates, others): (Vec<&Decision>, _) =
-        finder.decisions.iter().partition(|decision| gate.contains(&decision.value));
-    gates.iter().for_each(|decision| solver.require(decision));
+    gate.iter().for_each(|decision| solver.require(decision));
     let useful_end = if solver.is_exact { solver.end } else { end };
-    others.iter().for_each(|decision| solver.require(decision));
+    (solver.start, solver.end) = (start, end);
+    solver.copies.clear();
+    finder.decisions.iter().for_each(|decision| solver.require(decision));
     let bounds = solver.b.build(&[solver.start, solver.end, useful_end]);
     solver.b.ret(Some(bounds));
 
@@ -51,13 +53,27 @@ pub(super) fn interior(region: &Function, shapes: &Shapes, state: Option<Value>)
         &mut Decided(finder.decisions.iter().map(|decision| (decision.value, decision.outcome)).collect()),
     );
     optimise(&mut function, Effort::Full, &mut ());
-    Some(Interior { function, bounds: solver.b.finish() })
+    let bends_indexes = finder
+        .decisions
+        .iter()
+        .any(|decision| !matches!(decision.outcome, Outcome::Truth(_)) || finder.selects.contains(&decision.value));
+    Some(Interior { function, bounds: solver.b.finish(), bends_indexes })
+}
+
+/// Whether a block does anything but write the shared `state`.
+pub(super) fn has_own_effect(region: &Function, block: Block, state: Option<Value>) -> bool {
+    region.blocks[block].insts.iter().any(|&value| match region.op(value) {
+        Op::Store(_) => Some(region.split_address(region.args(value)[0]).0) != state,
+        op => op.has_effect(),
+    })
 }
 
 #[derive(Clone, Copy)]
 enum Outcome {
     Truth(bool),
     Operand(usize),
+    /// The first operand plus this.
+    Offset(i64),
 }
 
 struct Decided(FxHashMap<Value, Outcome>);
@@ -67,16 +83,24 @@ impl Rules for Decided {
         Some(match *self.0.get(&value)? {
             Outcome::Truth(truth) => b.boolean(truth),
             Outcome::Operand(index) => args[index],
+            Outcome::Offset(offset) => b.binary_imm(Add, args[0], offset),
         })
     }
 }
 
-/// `value` has its `outcome` wherever `linear` is on one side of `bound`.
+#[derive(Clone, Copy)]
+enum Bound {
+    Value(Value),
+    Constant(i64),
+}
+
+/// `value` has its `outcome` wherever `linear` is on one side of `bound`, in all the decisions about it.
+#[derive(Clone, Copy)]
 struct Decision {
     value: Value,
     outcome: Outcome,
     linear: Value,
-    bound: Value,
+    bound: Bound,
     is_below: bool,
     is_strict: bool,
     signed: bool,
@@ -102,6 +126,8 @@ struct Finder<'a> {
     /// The instructions that each block dominates, weighted by their loops.
     weights: SecondaryMap<Block, u64>,
     wishes: FxHashMap<Value, bool>,
+    /// The conditions that choose between integers.
+    selects: Vec<Value>,
     decisions: Vec<Decision>,
 }
 
@@ -113,8 +139,8 @@ impl<'a> Finder<'a> {
             .flat_map(|this| counters(region, loops, &homes, this))
             .map(|counter| (counter.param, counter))
             .collect();
-        let (forms, weights, wishes, decisions) = Default::default();
-        let mut this = Self { region, shapes, forms, counters, weights, wishes, decisions };
+        let (forms, weights, wishes, selects, decisions) = Default::default();
+        let mut this = Self { region, shapes, forms, counters, weights, wishes, selects, decisions };
         for value in
             region.values.keys().filter(|&value| region.is_floating(value) || homes[value] == Some(Function::ENTRY))
         {
@@ -219,12 +245,49 @@ impl<'a> Finder<'a> {
         let insts = || shapes.loops.order.iter().flat_map(|&block| region.blocks[block].insts.iter().copied());
         for value in insts().filter(|&value| region.op(value) == Op::Select) {
             let &[condition, x, y] = region.args(value) else { continue };
+            self.selects.extend(shapes.of(value).is_guess().then_some(condition));
             if shapes.is_uniform(x) != shapes.is_uniform(y) {
                 self.wish(condition, shapes.is_uniform(y), &mut Vec::new());
             }
         }
-        let decisions = insts().filter(|value| !loop_tests.contains(value)).filter_map(|value| self.decision(value));
-        self.decisions = decisions.take(CONDITION_LIMIT).collect();
+        let decisions = insts()
+            .filter(|value| !loop_tests.contains(value))
+            .flat_map(|value| self.period(value).into_iter().flatten().chain(self.decision(value)));
+        self.decisions = decisions.collect();
+        if self.decisions.len() > CONDITION_LIMIT {
+            let first_left_out = self.decisions[CONDITION_LIMIT].value;
+            self.decisions
+                .truncate(self.decisions.iter().position(|decision| decision.value == first_left_out).unwrap_or(0));
+        }
+    }
+
+    /// An index that wraps around, as in `(x + 1) % w`, is taken to lie in the period that holds most of its range.
+    fn period(&self, value: Value) -> Option<[Decision; 2]> {
+        let region = self.region;
+        let (Op::Binary(op @ (URem | SRem | And)), &[linear, constant]) = (region.op(value), region.args(value)) else {
+            return None;
+        };
+        let (period, range) =
+            (region.signed_constant(constant)?.checked_add((op == And).into())?, region.range(linear));
+        let is_period = period >= 32 && (op != And || (period as u64).is_power_of_two());
+        if !matches!(self.forms[linear], Form::Linear(1, _))
+            || !is_period
+            || !range.is_non_negative()
+            || range.max - range.min > period + period / 4
+        {
+            return None;
+        }
+        let start = range.min.midpoint(range.max) / period * period;
+        let side = |bound, is_below| Decision {
+            value,
+            outcome: Outcome::Offset(-start),
+            linear,
+            bound: Bound::Constant(bound),
+            is_below,
+            is_strict: is_below,
+            signed: true,
+        };
+        Some([side(start, false), side(start + period, true)])
     }
 
     fn decision(&self, value: Value) -> Option<Decision> {
@@ -238,7 +301,10 @@ impl<'a> Finder<'a> {
             _ => return None,
         };
         let (linear, bound) = (region.args(value)[side], region.args(value)[1 - side]);
-        let is_far_edge = region.signed_constant(bound).is_none_or(|bound| bound > NEAR_EDGE);
+        let middle = Some(region.range(linear))
+            .filter(|range| range.is_within(-(1 << 24), 1 << 24))
+            .map(|range| range.min.midpoint(range.max));
+        let is_far_edge = region.signed_constant(bound).is_none_or(|bound| bound > middle.unwrap_or(NEAR_EDGE));
         let (outcome, is_below, is_strict, signed) = match region.op(value) {
             Op::Binary(op) if op.is_min_max() => {
                 (Outcome::Operand(side), matches!(op, SMin | UMin), false, matches!(op, SMin | SMax))
@@ -255,31 +321,30 @@ impl<'a> Finder<'a> {
             }
             _ => return None,
         };
-        Some(Decision { value, outcome, linear, bound, is_below, is_strict, signed })
+        Some(Decision { value, outcome, linear, bound: Bound::Value(bound), is_below, is_strict, signed })
     }
 
     /// The decided conditions that a work-item must meet to have any effect of its own.
-    fn gate(&mut self, state: Option<Value>) -> Vec<Value> {
+    fn gate(&mut self, state: Option<Value>) -> Vec<Decision> {
         let (region, loops) = (self.region, &self.shapes.loops);
         let Terminator::Branch(condition, edges) = &region.blocks[Function::ENTRY].terminator else {
             return Vec::new();
         };
-        let is_own_effect = |&value: &Value| match region.op(value) {
-            Op::Store(_) => Some(region.split_address(region.args(value)[0]).0) != state,
-            op => op.has_effect(),
-        };
-        let mut acting = loops.order.iter().filter(|&&block| region.blocks[block].insts.iter().any(is_own_effect));
+        let mut acting = loops.order.iter().filter(|&&block| has_own_effect(region, block, state));
         let truth = self.weights[edges[0].block] > self.weights[edges[1].block];
         if !acting.all(|&block| loops.flow.dominates(edges[usize::from(!truth)].block, block)) {
             return Vec::new();
         }
         let mut parts = Vec::new();
         self.wish(*condition, truth, &mut parts);
-        let is_needed = |decision: &&Decision| {
-            let is_order = !matches!(region.op(decision.value), Op::Compare(Eq | Ne));
-            is_order && matches!(decision.outcome, Outcome::Truth(truth) if parts.contains(&(decision.value, truth)))
+        let needed = |decision: &Decision| match (region.op(decision.value), decision.outcome) {
+            (Op::Compare(Eq | Ne), Outcome::Truth(truth)) => parts
+                .contains(&(decision.value, !truth))
+                .then_some(Decision { is_below: true, is_strict: false, ..*decision }),
+            (_, Outcome::Truth(truth)) => parts.contains(&(decision.value, truth)).then_some(*decision),
+            _ => None,
         };
-        self.decisions.iter().filter(is_needed).map(|decision| decision.value).collect()
+        self.decisions.iter().filter_map(needed).collect()
     }
 }
 
@@ -389,7 +454,10 @@ impl Solver<'_> {
 
     fn require(&mut self, decision: &Decision) {
         let &Decision { linear, is_below, signed, .. } = decision;
-        let bound = self.evaluate(decision.bound, false);
+        let bound = match decision.bound {
+            Bound::Value(bound) => self.evaluate(bound, false),
+            Bound::Constant(bound) => self.b.int(Type::I64, bound),
+        };
         let mut bound = self.b.resize_int(bound, Scalar::I64, signed);
         bound = self.b.binary_imm(if signed { SMin } else { UMin }, bound, 2 * FAR);
         bound = self.b.binary_imm(SMax, bound, -2 * FAR);

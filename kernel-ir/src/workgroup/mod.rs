@@ -4,6 +4,7 @@
 //! region gets vectorised versions, and the *driver* loops over the group's work-items, one region after another.
 
 mod driver;
+mod estimate;
 mod gangs;
 mod interior;
 mod privatise;

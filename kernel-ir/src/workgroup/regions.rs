@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Context;
 use super::privatise::privatise;
 use super::saving::{Keeping, Saving};
-use crate::analysis::Flow;
+use crate::analysis::{Flow, Loops};
 use crate::passes::{Cell, Edit, checked, demote, edit, edit_uses, make_reducible, promote, prune, tidy, with_builder};
 use crate::vectorise::{Lanes, Shapes};
 use crate::{
@@ -46,13 +46,20 @@ pub(super) struct Region {
 pub(super) struct Regions {
     pub regions: Vec<Region>,
     pub schedule: Schedule,
+    /// Each region can only lead to the next.
+    pub is_sequence: bool,
     /// The bytes and alignment of the private objects, the saved values and the shared state.
     pub areas: Vec<(u32, u32)>,
 }
 
 impl Regions {
     pub fn whole(function: Function) -> Self {
-        Self { regions: vec![Region { function, inputs: Vec::new() }], schedule: Schedule::Once, areas: Vec::new() }
+        Self {
+            regions: vec![Region { function, inputs: Vec::new() }],
+            schedule: Schedule::Once,
+            is_sequence: true,
+            areas: Vec::new(),
+        }
     }
 }
 
@@ -67,6 +74,7 @@ pub(super) fn cut(mut kernel: Function, context: &Context<'_>) -> Regions {
     let shapes = context.shapes(&mut kernel, None, 1);
     let mut schedule = schedule_of(&kernel, &shapes);
     let mut starts = split_at_barriers(&mut kernel);
+    let is_sequence = is_sequence(&kernel, &starts);
     if duplicates_too_much(&kernel, &starts) {
         // Work-items that wait at a join run before those at a barrier, so cutting there changes nothing they can see.
         starts.splice(0..0, split_at_joins(&mut kernel));
@@ -91,7 +99,7 @@ pub(super) fn cut(mut kernel: Function, context: &Context<'_>) -> Regions {
     let entries = [None].into_iter().chain(starts.iter().copied().map(Some));
     let regions =
         entries.zip(0..).map(|(start, number)| cutter.region(&kernel, start, number, &ends, &cells)).collect();
-    Regions { regions, schedule, areas: vec![object_area, (cutter.sizes[0], 64), (cutter.sizes[1], 64)] }
+    Regions { regions, schedule, is_sequence, areas: vec![object_area, (cutter.sizes[0], 64), (cutter.sizes[1], 64)] }
 }
 
 /// Lays every slot out in the memory at `base`, which outlives the regions. Gives its bytes and alignment.
@@ -172,6 +180,13 @@ fn reach(kernel: &Function, start: Block, starts: &FxHashSet<Block>) -> Vec<Bloc
         next += 1;
     }
     blocks
+}
+
+fn is_sequence(kernel: &Function, starts: &[Block]) -> bool {
+    let loops = Loops::new(kernel);
+    let returns = loops.order.iter().filter(|&&block| kernel.edges(block).is_empty());
+    starts.iter().all(|&start| loops.depth(start) == 0)
+        && returns.into_iter().any(|&end| starts.iter().all(|&start| loops.flow.dominates(start, end)))
 }
 
 fn duplicates_too_much(kernel: &Function, starts: &[Block]) -> bool {

@@ -362,6 +362,11 @@ impl Selector<'_> {
                 None
             }
             Op::Atomic(op, _) => self.atomic(op, value).ok_or_else(unsupported)?,
+            Op::Prefetch => {
+                let address = self.address(args[0]);
+                self.emit(Code::Prefetcht1_m8, &[address]);
+                None
+            }
             Op::Fence => {
                 self.emit(Code::Mfence, &[]);
                 None

@@ -1,0 +1,162 @@
+//! Guesses how fast legalised code runs, and how fast it would with several copies of its vectors in flight.
+//!
+//! Each loop is played through a crude out-of-order core: instructions enter at a fixed rate, wait for their operands,
+//! and hold up those a window behind them.
+
+use cranelift_entity::SecondaryMap;
+
+use crate::analysis::{Loop, Loops};
+use crate::legalise::Target;
+use crate::{BinaryOp, Block, CastOp, Function, Op, Space, UnaryOp, Value};
+
+/// How many instructions may wait for their operands at once.
+const WINDOW: f32 = 72.0;
+/// A loop's body, as against the code around it.
+const TURNS: f32 = 12.0;
+
+/// How often a block runs, as a guess from its loops.
+pub(super) fn frequency(function: &Function, loops: &Loops, block: Block) -> f32 {
+    if function.blocks[block].cold { 0.0 } else { TURNS.powi(loops.depth(block).min(6) as i32) }
+}
+
+/// The cycles between two such instructions, and until the result of one.
+fn timing(function: &Function, value: Value) -> (f32, f32) {
+    let ty = function.ty(value);
+    match function.op(value) {
+        Op::Cast(CastOp::Bitcast | CastOp::Trunc) | Op::PtrAdd => (0.02, 0.0),
+        Op::Binary(op) if op.is_division() => (8.0, 14.0),
+        Op::Binary(BinaryOp::FDiv) | Op::Unary(UnaryOp::Sqrt) => (4.5, 14.0),
+        Op::Call(_) | Op::CallHost(_) => (30.0, 30.0),
+        Op::Atomic(_, space) if space != Space::Local => (12.0, 12.0),
+        Op::Load(_) | Op::MaskedLoad(_) => (0.3, 6.0),
+        Op::Store(_) | Op::Atomic(..) => (0.8, 1.0),
+        Op::MaskedStore(_) => (4.0, 1.0),
+        Op::Shuffle(_) | Op::Pack { .. } | Op::Insert(_) | Op::Extract(_) | Op::MaskBits => (0.5, 2.0),
+        Op::Splat => (0.3, 2.0),
+        Op::Fma => (0.45, 4.0),
+        Op::Binary(BinaryOp::Mul | BinaryOp::SMulHalves | BinaryOp::UMulHalves) | Op::Cast(_) if ty.is_vector() => {
+            (0.5, 3.0)
+        }
+        _ if ty.is_float() => (0.33, 3.0),
+        _ if ty.is_vector() => (0.28, 1.0),
+        _ => (0.22, 1.0),
+    }
+}
+
+pub(super) struct Estimate {
+    function: Function,
+    loops: Loops,
+    /// The instructions that a wider gang has more of: those on vectors, and those that feed or drain single lanes.
+    scales: SecondaryMap<Value, bool>,
+    registers: f32,
+}
+
+impl Estimate {
+    pub fn new(function: Function, target: &Target) -> Self {
+        let loops = Loops::new(&function);
+        let mut scales: SecondaryMap<Value, bool> = SecondaryMap::new();
+        for value in loops
+            .order
+            .iter()
+            .flat_map(|&block| function.blocks[block].params.iter().chain(&function.blocks[block].insts))
+            .copied()
+        {
+            let (op, args) = (function.op(value), function.args(value));
+            let is_spilled_lane = matches!(op, Op::Load(access) if access.space == Space::Private);
+            scales[value] = match op {
+                Op::Splat | Op::MaskBits => false,
+                _ => function.ty(value).is_vector() || is_spilled_lane || args.iter().any(|&arg| scales[arg]),
+            };
+            if let (Op::Insert(_), &[_, lane]) = (op, args) {
+                scales[lane] = true;
+            }
+        }
+        Self { function, loops, scales, registers: target.vector_registers as f32 }
+    }
+
+    /// The cycles for one call, were the gang `copies` times as wide.
+    pub fn cycles(&self, copies: u16) -> f32 {
+        let mut bodies: SecondaryMap<Loop, Vec<Block>> = SecondaryMap::new();
+        let mut outside = Vec::new();
+        for &block in self.loops.order.iter().filter(|&&block| !self.function.blocks[block].cold) {
+            self.loops.innermost(block).map_or(&mut outside, |this| &mut bodies[this]).push(block);
+        }
+        let mut ready = SecondaryMap::with_capacity(self.function.values.len());
+        let parts = self.loops.all().map(|this| (Some(this), &bodies[this])).chain([(None, &outside)]);
+        let weighted = parts.filter(|(_, blocks)| !blocks.is_empty()).map(|(this, blocks)| {
+            frequency(&self.function, &self.loops, blocks[0]) * self.turn(this, blocks, copies.into(), &mut ready)
+        });
+        weighted.sum::<f32>() + 1.0
+    }
+
+    /// The cycles for one turn of a loop, or for one gang outside all loops, once it is under way.
+    fn turn(&self, this: Option<Loop>, blocks: &[Block], copies: f32, ready: &mut SecondaryMap<Value, f32>) -> f32 {
+        let function = &self.function;
+        let insts = || blocks.iter().flat_map(|&block| function.blocks[block].insts.iter().copied());
+        let held = self.most_held(this, blocks) * copies;
+        let spilling = 1.0 + 0.9 * (held - self.registers).max(0.0) / held.max(1.0);
+        let branches = blocks.iter().filter(|&&block| function.edges(block).len() > 1).count() as f32;
+        let (mut clock, mut entered, mut turn_started, mut chain) = (0f32, 0f32, 0f32, 0f32);
+        let mut waiting = std::collections::VecDeque::new();
+        for _ in 0..3 {
+            turn_started = clock;
+            for value in insts() {
+                let (issue, latency) = timing(function, value);
+                let count = if self.scales[value] { copies } else { 1.0 };
+                entered += count;
+                while let Some((_, start)) = waiting.pop_front_if(|&mut (number, _)| number + WINDOW <= entered) {
+                    clock = clock.max(start);
+                }
+                clock += issue * if self.scales[value] { copies * spilling } else { 1.0 };
+                let start = function.args(value).iter().map(|&arg| ready[arg]).fold(clock, f32::max);
+                ready[value] = start + latency;
+                waiting.push_back((entered, start));
+            }
+            clock += 0.7 * branches;
+            // What one turn hands to the next can come no faster than its chain of latencies.
+            let carried = this.into_iter().flat_map(|this| self.loops.carried(function, this));
+            let handed: Vec<_> = carried.map(|[param, _, next]| (param, ready[next])).collect();
+            chain = handed
+                .into_iter()
+                .map(|(param, time)| time - std::mem::replace(&mut ready[param], time))
+                .fold(0.0, f32::max);
+        }
+        insts()
+            .chain(blocks.iter().flat_map(|&block| function.blocks[block].params.iter().copied()))
+            .for_each(|value| ready[value] = 0.0);
+        chain.max(clock - turn_started)
+    }
+
+    /// The most vectors that these blocks make and hold at once. Those from outside can stay in memory, and so can
+    /// those just loaded.
+    fn most_held(&self, this: Option<Loop>, blocks: &[Block]) -> f32 {
+        let function = &self.function;
+        let counts = |value: Value| {
+            self.scales[value] && function.ty(value).is_vector() && !matches!(function.op(value), Op::Load(_))
+        };
+        let mut live = rustc_hash::FxHashSet::default();
+        let made: rustc_hash::FxHashSet<Value> = blocks
+            .iter()
+            .flat_map(|&block| function.blocks[block].params.iter().chain(&function.blocks[block].insts))
+            .copied()
+            .filter(|&value| counts(value))
+            .collect();
+        let (mut total, mut points, mut most) = (0, 0, 0);
+        for &block in blocks.iter().rev() {
+            let data = &function.blocks[block];
+            live.extend(data.terminator.uses().filter(|value| made.contains(value)));
+            for &value in data.insts.iter().rev() {
+                (total, points, most) = (total + live.len(), points + 1, most.max(live.len()));
+                live.remove(&value);
+                live.extend(function.args(value).iter().filter(|arg| made.contains(arg)));
+            }
+            data.params.iter().for_each(|param| _ = live.remove(param));
+        }
+        // In a long run of code, a brief peak costs little.
+        if this.is_some() && points < 40 {
+            most as f32
+        } else {
+            (most as f32 + total as f32 / points.max(1) as f32) / 2.0
+        }
+    }
+}
