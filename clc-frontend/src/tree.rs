@@ -38,6 +38,24 @@ impl Tree {
         if let ExprKind::Constant(bits) = self.exprs[expr].kind { Some(bits) } else { None }
     }
 
+    /// The variable that a place is a part of, if members, components and subscripts alone lead there.
+    pub fn root_local(&self, mut place: ExprId) -> Option<Id<Local>> {
+        let kind = |expr: ExprId| self.exprs[expr].kind;
+        loop {
+            place = match kind(place) {
+                ExprKind::Local(id) => return Some(id),
+                ExprKind::Member(whole, _) | ExprKind::Swizzle(whole, _) => whole,
+                ExprKind::Deref(element)
+                    if let ExprKind::Binary(_, start, ..) = kind(element)
+                        && let ExprKind::AddressOf(array) = kind(start) =>
+                {
+                    array
+                }
+                _ => return None,
+            };
+        }
+    }
+
     /// Whether the expression designates storage rather than a value.
     pub fn is_place(&self, expr: ExprId) -> bool {
         match self.exprs[expr].kind {
@@ -212,6 +230,14 @@ pub(crate) struct Local {
     pub pos: Pos,
     /// Its value, if it is a `const` scalar with a constant initialiser.
     pub constant: Option<u64>,
+    /// How many mentions of it do anything but read it or ask for its size.
+    pub other_uses: u32,
+}
+
+impl Local {
+    pub fn new(name: Option<Symbol>, ty: Type, align: u32, pos: Pos) -> Self {
+        Self { name, ty, align, pos, constant: None, other_uses: 0 }
+    }
 }
 
 /// An object outside any frame: a variable, a string or a compound literal.

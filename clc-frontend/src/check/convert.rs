@@ -70,7 +70,17 @@ impl Checker<'_> {
                 self.fail(pos, format!("incomplete type {} has no value", self.show(ty)))
             }
             _ if let Some(bits) = self.known_value(expr) => Ok(self.constant(bits, ty.unqualified(), pos)),
-            _ => self.add(ExprKind::Load(expr), ty.unqualified(), pos),
+            _ => {
+                self.count_as_read(expr);
+                self.add(ExprKind::Load(expr), ty.unqualified(), pos)
+            }
+        }
+    }
+
+    /// Notes that this mention of an array, if it is one, neither changes it nor keeps its address.
+    pub fn count_as_read(&mut self, place: ExprId) {
+        if let Some(id) = self.tree.root_local(place).filter(|&id| self.tree.locals[id].name.is_some()) {
+            self.tree.locals[id].other_uses -= 1;
         }
     }
 

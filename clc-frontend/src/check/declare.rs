@@ -202,7 +202,7 @@ impl Checker<'_> {
         }
         let align = self.types().align(ty).max(declaration.attributes.align.unwrap_or(1));
         if space == Space::Private {
-            let id = self.tree.locals.push(Local { name: Some(name.symbol), ty, align, pos: name.pos, constant: None });
+            let id = self.tree.locals.push(Local::new(Some(name.symbol), ty, align, name.pos));
             self.declare_name(name, Entity::Local(id));
             return Ok(Variable::Local(id));
         }
@@ -341,7 +341,7 @@ impl Checker<'_> {
             );
         }
         let ty = ty.in_space(Space::Private);
-        let local = self.tree.locals.push(Local { name: None, ty, align: self.types().align(ty), pos, constant: None });
+        let local = self.tree.locals.push(Local::new(None, ty, self.types().align(ty), pos));
         let entries = self.tree.entries.push_all(entries);
         self.add(ExprKind::Literal(local, entries), ty, pos)
     }

@@ -145,7 +145,10 @@ impl Checker<'_> {
     pub fn identifier(&mut self, name: Name, is_called: bool) -> Checked<ExprId> {
         let Name { symbol, pos } = name;
         match self.look_up(symbol) {
-            Entity::Local(id) => self.add(ExprKind::Local(id), self.tree.locals[id].ty, pos),
+            Entity::Local(id) => {
+                self.tree.locals[id].other_uses += 1;
+                self.add(ExprKind::Local(id), self.tree.locals[id].ty, pos)
+            }
             Entity::Global(id) => self.add(ExprKind::Global(id), self.tree.globals[id].ty, pos),
             Entity::Enumerator(value, ty) => Ok(self.constant(value, ty, pos)),
             Entity::Function(_) => self.add(ExprKind::Callee(symbol), Type::VOID, pos),

@@ -86,7 +86,7 @@ impl Checker<'_> {
         if self.tree.functions[function].is_kernel {
             self.check_kernel_parameter(parameter);
         }
-        let id = self.tree.locals.push(Local { name, ty, align: self.types().align(ty), pos, constant: None });
+        let id = self.tree.locals.push(Local::new(name, ty, self.types().align(ty), pos));
         if let Some(symbol) = name {
             self.declare_name(Name { symbol, pos }, Entity::Local(id));
         }

@@ -62,6 +62,7 @@ pub(crate) fn function(linker: &mut Linker, index: UnitIndex, id: Id<Function>, 
         func,
         tree: &unit.tree,
         slots: FxHashMap::default(),
+        tables: FxHashMap::default(),
         labels: FxHashMap::default(),
         scope: None,
         updates: Vec::new(),
@@ -82,6 +83,8 @@ struct Lowerer<'a> {
     func: Func,
     tree: &'a Tree,
     slots: FxHashMap<Id<Local>, ir::Slot>,
+    /// The arrays that have been moved to constant memory.
+    tables: FxHashMap<Id<Local>, Place>,
     labels: FxHashMap<Label, Block>,
     /// The innermost scope, in a unit for debugging.
     scope: Option<Scope>,

@@ -4,11 +4,11 @@ use kernel_ir::{self as ir, Access, Op, Space, Value};
 use smallvec::SmallVec;
 
 use super::Lowerer;
-use crate::arena::List;
+use crate::arena::{Id, List};
 use crate::check::constant_contents;
 use crate::token::Pos;
-use crate::tree::{Entry, Expr, ExprId, ExprKind, Lanes};
-use crate::types::Type;
+use crate::tree::{Entry, Expr, ExprId, ExprKind, Lanes, Local};
+use crate::types::{Kind, Type};
 
 /// An initialiser with more constants than this is copied from a constant object instead of stored one by one.
 const MOST_STORES: usize = 64;
@@ -38,12 +38,15 @@ impl Lowerer<'_> {
     pub(super) fn place(&mut self, expr: ExprId) -> Place {
         let Expr { kind, ty, pos, .. } = self.expr(expr);
         match kind {
-            ExprKind::Local(id) => self.local(id),
+            ExprKind::Local(id) => self.tables.get(&id).copied().unwrap_or_else(|| self.local(id)),
             ExprKind::Global(id) => {
                 let global = self.linker.global(self.index, id, pos);
                 Place::new(self.b.global_address(global), ty)
             }
-            ExprKind::Deref(pointer) => Place::new(self.value(pointer), ty),
+            ExprKind::Deref(pointer) => {
+                let is_table = self.tree.root_local(expr).is_some_and(|id| self.tables.contains_key(&id));
+                Place::new(self.value(pointer), if is_table { ty.in_space(Space::Constant) } else { ty })
+            }
             ExprKind::Member(whole, offset) => {
                 let whole = self.place(whole);
                 self.locate(pos);
@@ -166,22 +169,33 @@ impl Lowerer<'_> {
         }
     }
 
+    /// An object in constant memory with the value that `entries` give, unless they are not constant or leave most of
+    /// it zero.
+    fn constant_object(&mut self, name: String, ty: Type, entries: &[Entry]) -> Option<Place> {
+        let size = Some(u64::from(self.size(ty))).filter(|&size| size <= 128 * entries.len() as u64)?;
+        let contents = constant_contents(self.tree, entries).ok().filter(|contents| contents.pointers.is_empty())?;
+        let object = self.linker.add_object(name, Space::Constant, size, self.types().align(ty), &contents);
+        Some(Place::new(self.b.global_address(object), ty.in_space(Space::Constant)))
+    }
+
+    /// Moves an array of constants that is only ever read to constant memory, so that work-items need not fill a copy
+    /// each. A debugger may write to it, so it stays a variable there.
+    pub(super) fn make_table(&mut self, id: Id<Local>, entries: List<Entry>) -> bool {
+        let &Local { name: Some(name), ty, other_uses: 0, .. } = &self.tree.locals[id] else { return false };
+        if self.unit.options.debug || ty.is_volatile() || !matches!(self.types().kind(ty), Kind::Array(..)) {
+            return false;
+        }
+        let table = self.constant_object(self.unit.text(name).into_owned(), ty, &self.tree.entries[entries]);
+        self.tables.extend(table.map(|table| (id, table)));
+        table.is_some()
+    }
+
     pub(super) fn initialise(&mut self, place: Place, entries: List<Entry>, pos: Pos) {
         let (entries, size) = (&self.tree.entries[entries], u64::from(self.size(place.ty)));
         self.locate(pos);
         if entries.len() > MOST_STORES
-            && size <= 64 * entries.len() as u64
-            && let Some(contents) =
-                constant_contents(self.tree, entries).ok().filter(|contents| contents.pointers.is_empty())
+            && let Some(source) = self.constant_object("initialiser".into(), place.ty, entries)
         {
-            let object = self.linker.add_object(
-                "initialiser".into(),
-                Space::Constant,
-                size,
-                self.types().align(place.ty),
-                &contents,
-            );
-            let source = Place::new(self.b.global_address(object), place.ty.in_space(Space::Constant));
             return self.copy(place, source);
         }
         let covered = entries.iter().try_fold(0, |end, entry| match *entry {

@@ -15,6 +15,9 @@ impl Lowerer<'_> {
                 self.effects(expr);
             }
             &StmtKind::Declare(id, entries) => {
+                if entries.is_some_and(|entries| self.make_table(id, entries)) {
+                    return;
+                }
                 let place = self.declare(id, None);
                 if let Some(entries) = entries {
                     self.initialise(place, entries, pos);

@@ -144,6 +144,7 @@ impl Parser<'_> {
             )
         } else {
             let operand = self.unary()?;
+            self.check.count_as_read(operand);
             (self.check.ty(operand), self.check.declared_align(operand))
         };
         let types = self.check.types();

@@ -25,6 +25,18 @@ fn only_what_kernels_reach_is_lowered() {
 }
 
 #[test]
+fn an_array_that_is_only_read_moves_to_constant_memory() {
+    let tables = |body: &str| {
+        let source = format!("kernel void k(global int *p, int i) {{ int t[2][2] = {{1, 2, 3}}; {body} }}");
+        built(build(source, "")).globals.len()
+    };
+    assert_eq!(tables("*p = t[i][t[0][i]] + sizeof t;"), 1);
+    for body in ["t[i][0]++; *p = t[0][i];", "int *row = t[i]; *p = t[0][i];", "*p = (t[0][0] = i) + t[0][i];"] {
+        assert_eq!(tables(body), 0, "{body}");
+    }
+}
+
+#[test]
 fn faulty_links_name_the_symbol() {
     let caller = "int f(int); kernel void k() { f(1); }";
     assert_fails(link_all(&[caller]), "1:31: error: function 'f' is declared but never defined");

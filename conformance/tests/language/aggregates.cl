@@ -34,6 +34,8 @@ kernel void test(global int *report, int one)
     CHECK(sum((int[]){1, 2, 3 * one}, 3) == 4 && (struct Mixed){.low = 2, 3}.high == 3);
     char word[] = "hi", padded[5] = {"abc"};
     CHECK(sizeof word == 3 && word[one] == 'i' && padded[4 * one] == 0);
+    Item fixed[2] = {{1}, {2, (int3)(3, 4, 5), {6, 7}}};
+    CHECK(fixed[one].place[one] == 4 && fixed[one].place.z == 5 && changed(fixed[one]).pair[1] == 8);
     int table[100] = {[0 ... 98] = 4, [50] = 9};
     table[one]++;
     CHECK(table[0] == 4 && table[1] == 5 && table[50 * one] == 9 && table[99 * one] == 0);
