@@ -224,6 +224,8 @@ pub enum Op {
     /// (`Bool`): true only if it is true for every work-item that runs in step with this one. Only on the way into
     /// the vectoriser.
     AllLanes,
+    /// (value): the value, which is known to be the same for every work-item that runs in step with this one.
+    Agreed,
     /// (two vectors of signed integers): their lanes in order, saturated to half the width. Only in legalised code.
     Pack {
         signed: bool,

@@ -82,7 +82,7 @@ pub(crate) fn of_inst(function: &Function, op: Op, ty: Type, args: &[Value]) -> 
         Op::Cast(CastOp::ZExt) if range(0).is_non_negative() => Some(range(0)),
         Op::Cast(CastOp::ZExt) => Some(Range { min: 0, max: function.ty(args[0]).scalar.ones() as i64 }),
         Op::Select => union(&args[1..]),
-        Op::Splat | Op::Build | Op::Extract(_) | Op::Insert(_) | Op::Shuffle(_) => union(args),
+        Op::Agreed | Op::Splat | Op::Build | Op::Extract(_) | Op::Insert(_) | Op::Shuffle(_) => union(args),
         _ => None,
     }
     .filter(|range| range.fits(ty.scalar))

@@ -104,7 +104,7 @@ fn is_well_typed(function: &Function, module: Option<&Module>, value: Value) -> 
                 && lanes.iter().all(|&lane| lane < total || lane == ANY_LANE)
         }
         (Op::MaskBits, &[mask]) => ty == Type::I64 && masks(mask, mask) && mask.lanes <= 64,
-        (Op::AllLanes, [Type::BOOL]) => all_like_result,
+        (Op::AllLanes, [Type::BOOL]) | (Op::Agreed, [_]) => all_like_result,
         (Op::Pack { .. }, &[x, y]) => x == y && ty.bytes() == x.bytes() && ty.lanes == 2 * x.lanes && ty.is_int(),
         (Op::Load(_), [Type::PTR]) => !is_void,
         (Op::Store(_), &[Type::PTR, stored]) => is_void && stored != Type::VOID,

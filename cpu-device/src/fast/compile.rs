@@ -5,7 +5,7 @@ use kernel_ir::vectorise::Remark;
 use kernel_ir::workgroup::{Plan, group_function};
 use kernel_ir::{Builder, Func, Function, Type};
 
-use super::assumptions::Assumptions;
+use super::assumptions::{Assumptions, Input};
 use super::specialise::{ConstantLoads, specialise};
 use super::variants::Variant;
 use crate::backend::{self, Backend};
@@ -87,7 +87,10 @@ fn plan(assumptions: &Assumptions, merges: bool, backend: Backend) -> Plan {
     if let Some(shape) = assumptions.shape {
         let local = shape.local.filter(|_| !merges).map(|local| local.map(|size| size as u32));
         plan.target = Some(backend.target());
-        plan.typical = local.unwrap_or(shape.extent_class);
+        plan.typical = local.unwrap_or(std::array::from_fn(|at| {
+            let known = assumptions.constant(Input::GlobalSize(at)).map(|size| size.min(1 << 10) as u32);
+            known.unwrap_or(shape.extent_class[at])
+        }));
         plan.extents = std::array::from_fn(|at| match local {
             _ if at >= shape.dimensions => Some(1),
             local => local.filter(|_| shape.is_uniform).map(|local| local[at]),

@@ -187,7 +187,7 @@ pub(super) fn cast(b: &mut Builder, op: CastOp, to: Type, operand: Value) -> Opt
         (Bitcast | Trunc, Op::Undef) => Some(b.undef(to)),
         (Bitcast, Op::Cast(Bitcast)) => Some(b.bitcast(to, b.args(operand)[0])),
         _ if !b.simplifies() => None,
-        (_, Op::Cast(inner)) => cast_of_cast(b, op, to, inner, b.args(operand)[0]),
+        (_, Op::Cast(inner)) => cast_of_cast(b, op, to, inner, operand),
         // Ids are 64 bits wide, and kernels mostly want 32 of them.
         (Trunc, Op::Binary(inner @ (Add | Sub | Mul))) if b.ty(operand) == Type::I64 && is_shallow(b, operand, 4) => {
             let [left, right] = [0, 1].map(|index| b.cast(Trunc, to, b.args(operand)[index]));
@@ -212,12 +212,14 @@ fn is_shallow(b: &Builder, value: Value, depth: u32) -> bool {
     }
 }
 
-fn cast_of_cast(b: &mut Builder, outer: CastOp, to: Type, inner: CastOp, x: Value) -> Option<Value> {
+fn cast_of_cast(b: &mut Builder, outer: CastOp, to: Type, inner: CastOp, operand: Value) -> Option<Value> {
     use CastOp::*;
+    let (x, narrow) = (b.args(operand)[0], b.ty(operand).scalar);
     let from = b.ty(x).scalar;
     match (outer, inner) {
         (Trunc, Trunc) | (ZExt | SExt, ZExt) | (SExt, SExt) => Some(b.cast(inner, to, x)),
         (Trunc, ZExt | SExt) => Some(b.resize_int(x, to.scalar, inner == SExt)),
+        (ZExt, Trunc) if b.ty(x) == to && to.scalar == Scalar::I32 => Some(b.binary_imm(And, x, narrow.ones() as i64)),
         // Machines convert signed 32-bit integers best.
         (UToF, ZExt) | (SToF, ZExt | SExt) if from.bits() < 32 => {
             let wide = b.ty(x).with_scalar(Scalar::I32);

@@ -32,6 +32,7 @@ pub(crate) fn fold(b: &mut Builder, op: Op, ty: Type, args: &[Value]) -> Option<
         (Op::PtrAdd, &[pointer, offset]) => algebra::ptr_add(b, pointer, offset),
         _ if !b.simplifies() => None,
         (Op::Unary(op), &[operand]) => algebra::unary(b, op, operand),
+        (Op::Agreed, &[operand]) => b.is_constant(operand).then_some(operand),
         (Op::Fma, &[x, y, z]) => algebra::fma(b, ty, x, y, z),
         (Op::Compare(comparison), &[left, right]) => conditions::compare(b, comparison, ty, left, right),
         (Op::Select, &[condition, if_true, if_false]) => conditions::select(b, ty, condition, if_true, if_false),

@@ -22,6 +22,7 @@ pub(super) fn expand(function: &mut Function, target: &Target) {
                 let value = expander.b.int(bytes_type(bytes), 0);
                 expander.store(destination, value, space)
             }
+            (Op::Agreed, &[value]) => Edit::Replace(value),
             (op, args) => expander.expansion(op, inst.ty, args).into(),
         }
     });
@@ -183,7 +184,7 @@ impl Expander<'_> {
         if ty.scalar == Scalar::I64 {
             return ty.is_vector().then(|| self.lane_by_lane(Op::Binary(op), ty, &[x, y]));
         }
-        if ty.scalar != Scalar::I32 || ty.lanes % 2 == 1 {
+        if ty.scalar != Scalar::I32 || ty.lanes < 4 || ty.lanes % 2 == 1 {
             let wide = self.widened(Mul, x, y, signed);
             let high = self.imm(LShr, wide, ty.scalar.bits().into());
             return Some(self.b.resize_int(high, ty.scalar, false));
@@ -224,7 +225,7 @@ impl Expander<'_> {
                 let flipped = self.b.xor(shifted, sign);
                 Some(self.b.sub(flipped, sign))
             }
-            (_, Some(count)) if ty.scalar == Scalar::I8 && ty.lanes % 2 == 0 => {
+            (_, Some(count)) if ty.scalar == Scalar::I8 && ty.lanes.is_multiple_of(2) => {
                 let pairs = self.b.bitcast(Type::new(Scalar::I16, ty.lanes / 2), x);
                 let shifted = self.imm(op, pairs, count);
                 let shifted = self.b.bitcast(ty, shifted);

@@ -17,6 +17,13 @@ pub struct Counter {
     pub limit: Option<(Comparison, Value)>,
 }
 
+impl Counter {
+    /// Whether it steps so far that each turn is in a new part of memory, which the hardware does not foresee.
+    pub fn leaps(&self, function: &Function) -> bool {
+        function.signed_constant(self.step).is_none_or(|step| step >= 256)
+    }
+}
+
 /// The counters of a tidy loop.
 pub fn counters(
     function: &Function,

@@ -7,8 +7,6 @@ use super::edit::{Edit, edit};
 use crate::analysis::Loops;
 use crate::{BinaryOp, CastOp, Function, Op, Scalar, Space, Type, Value};
 
-/// A counter that steps by less than this walks memory in order, or over a matrix that is used again.
-const LONG_STEP: i64 = 256;
 const TURNS_AHEAD: i64 = 6;
 const LINE_BYTES: i64 = 64;
 
@@ -17,9 +15,7 @@ pub fn prefetch(function: &mut Function) {
     let (loops, homes) = (Loops::new(function), function.homes());
     let mut advances: FxHashMap<Value, (Value, i64)> = FxHashMap::default();
     for this in loops.all().filter(|&this| loops.is_innermost(this) && !function.blocks[loops.header(this)].cold) {
-        let long = counters(function, &loops, &homes, this)
-            .into_iter()
-            .filter(|counter| function.signed_constant(counter.step).is_none_or(|step| step >= LONG_STEP));
+        let long = counters(function, &loops, &homes, this).into_iter().filter(|counter| counter.leaps(function));
         let mut steps: FxHashMap<Value, (Value, i64)> =
             long.map(|counter| (counter.param, (counter.step, 1))).collect();
         let mut lines = FxHashSet::default();

@@ -2,7 +2,7 @@
 
 use super::copy::{Rules, copy};
 use super::prune::prune;
-use crate::{BinaryOp, Builder, CastOp, Function, Op, Type, Value, Values};
+use crate::{BinaryOp, Builder, CastOp, Function, Op, Scalar, Type, Value, Values};
 
 struct Lanes;
 
@@ -20,11 +20,24 @@ impl Rules for Lanes {
     fn inst(&mut self, b: &mut Builder, source: &Function, value: Value, args: &[Value]) -> Option<Value> {
         let (op, ty) = (source.op(value), source.ty(value));
         match op {
+            // Shifts take a few narrow lanes out of a word more cheaply than shuffles do.
+            Op::Load(access) if let Some(word) = as_word(ty) => {
+                let loaded = b.load(word, args[0], access);
+                Some(reinterpret(b, ty, loaded))
+            }
+            Op::Store(_) if let Some(word) = as_word(b.ty(args[1])) => {
+                let stored = reinterpret(b, word, args[1]);
+                Some(b.emit(op, ty, &[args[0], stored]))
+            }
             Op::Cast(CastOp::Bitcast) => Some(reinterpret(b, ty, args[0])),
             _ if op.is_lanewise() && ty.is_vector() => Some(b.per_lane(args, |b, lanes| b.emit(op, ty.lane(), lanes))),
             _ => None,
         }
     }
+}
+
+fn as_word(ty: Type) -> Option<Type> {
+    (ty.is_vector() && ty.is_int() && matches!(ty.bytes(), 2 | 4)).then(|| Scalar::int(8 * ty.bytes()).into())
 }
 
 /// A bitcast, by shifts where the lanes change width.

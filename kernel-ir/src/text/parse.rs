@@ -147,6 +147,7 @@ impl<'a> Reader<'a> {
                 Op::Build,
                 Op::MaskBits,
                 Op::AllLanes,
+                Op::Agreed,
                 Op::Prefetch,
                 Op::Fence,
                 Op::Barrier,

@@ -76,12 +76,12 @@ impl Vectoriser<'_> {
         ty.with_lanes(ty.lanes * self.width)
     }
 
-    /// The first work-item's value of something linear.
+    /// The first work-item's value of something that is computed from linear values alone.
     pub fn first(&mut self, value: Value) -> Value {
         self.firsts[value].unwrap_or_else(|| {
             let inst = &self.source.values[value];
             let args: Values = inst.args.iter().map(|&arg| self.first(arg)).collect();
-            self.b.append(inst.op, inst.ty, &args)
+            self.b.emit(inst.op, inst.ty, &args)
         })
     }
 
@@ -193,14 +193,16 @@ impl Vectoriser<'_> {
     fn inst(&mut self, value: Value) {
         let inst = &self.source.values[value];
         self.b.loc = inst.loc;
-        if inst.op == Op::AllLanes {
-            self.firsts[value] = Some(self.all_lanes(inst.args[0]));
-            return;
-        }
         if self.shapes.of(value) != Shape::Varying {
-            let args: Values = inst.args.iter().map(|&arg| self.first(arg)).collect();
-            let op = self.b.import(self.source, inst.op);
-            self.firsts[value] = Some(self.b.emit(op, inst.ty, &args));
+            self.firsts[value] = Some(match inst.op {
+                Op::AllLanes => self.all_lanes(inst.args[0]),
+                Op::Agreed => self.first(inst.args[0]),
+                op => {
+                    let args: Values = inst.args.iter().map(|&arg| self.first(arg)).collect();
+                    let op = self.b.import(self.source, op);
+                    self.b.emit(op, inst.ty, &args)
+                }
+            });
             return;
         }
         self.vectors[value] = match inst.op {

@@ -140,7 +140,7 @@ impl Shapes {
             Op::CallHost(host) => module.host_functions[host].pure,
             _ => !op.has_effect(),
         };
-        if op == Op::AllLanes || (is_repeatable && args.iter().all(|&arg| self.is_uniform(arg))) {
+        if matches!(op, Op::AllLanes | Op::Agreed) || (is_repeatable && args.iter().all(|&arg| self.is_uniform(arg))) {
             return Shape::UNIFORM;
         }
         let strides: Option<SmallVec<[i64; 3]>> = args.iter().map(|&arg| self.shapes[arg].stride()).collect();

@@ -12,6 +12,8 @@ use crate::{Access, AtomicOp, Builder, Edge, Function, Op, Query, Range, Space, 
 
 /// Longer than any row.
 const ROW_LIMIT: i64 = 1 << 40;
+/// How many work-items run with no interior where a period turns out to be short.
+const SHORT_STRETCH: i64 = 16;
 
 pub(super) fn drive(signature: Function, regions: Regions, context: &Context<'_>, remarks: &mut Vec<Remark>) -> Group {
     let mut b = Builder::numbered(signature);
@@ -222,23 +224,46 @@ impl Driver<'_> {
     }
 
     fn row(&mut self, row: &Row<'_>, versions: &mut Versions<'_>) {
-        let (zero, mut length) = (self.b.int(Type::I64, 0), self.extents[usize::from(self.context.axis)]);
-        let (mut start, mut end) = (zero, length);
+        let (zero, length) = (self.b.int(Type::I64, 0), self.extents[usize::from(self.context.axis)]);
+        if !versions.is_periodic {
+            self.stretch(row, versions, zero, length);
+            return;
+        }
+        self.repeat(zero, self.offsets_below(length), |this, offset| {
+            let next = this.stretch(row, versions, offset, length);
+            (next, this.b.compare(SLt, next, length))
+        });
+    }
+
+    /// Runs the part of a row from `from` for which one set of bounds holds, and gives where that ends.
+    fn stretch(&mut self, row: &Row<'_>, versions: &mut Versions<'_>, from: Value, mut length: Value) -> Value {
+        let (mut start, mut end, mut stop) = (from, length, length);
         if let Some(bounds) = &versions.bounds {
-            let bounds = self.call(row, bounds, zero);
-            let [first, past, useful] = [0, 1, 2].map(|lane| self.b.extract(bounds, lane));
+            let bounds = self.call(row, bounds, from);
+            let [first, mut past, mut useful, mut period] = [0, 1, 2, 3].map(|lane| self.b.extract(bounds, lane));
+            if versions.is_periodic {
+                // Asking again after every few work-items would cost more than doing without an interior.
+                let is_short = self.b.compare_imm(SLt, period, versions.narrow.into());
+                let [nothing, several] = [0, SHORT_STRETCH].map(|items| self.b.int(Type::I64, items));
+                [past, useful, period] = [(past, nothing), (useful, several), (period, several)]
+                    .map(|(long, short)| self.b.select(is_short, short, long));
+                let period_end = self.b.add(from, period);
+                length = self.b.binary(SMin, length, period_end);
+            }
             // One work-item always runs, to leave the shared state.
             let useful = self.b.binary_imm(SMax, useful, 1);
-            length = self.b.binary(SMin, length, useful);
-            (start, end) = (first, self.b.binary(SMin, length, past));
+            [start, end, stop] = [first, past, useful].map(|offset| self.b.add(from, offset));
+            stop = self.b.binary(SMin, length, stop);
+            end = self.b.binary(SMin, stop, end);
         }
-        match [start, end, length].map(|offset| self.b.signed_constant(offset)) {
-            [Some(start), Some(end), Some(length)] => self.known_row(row, versions, start..end, length),
+        match [from, start, end, stop].map(|offset| self.b.signed_constant(offset)) {
+            [Some(0), Some(start), Some(end), Some(stop)] => self.known_row(row, versions, start..end, stop),
             _ if versions.wide == 1 && versions.bounds.is_none() => {
-                _ = self.gangs(row, &versions.get(Part::Anywhere, 1), 1, zero, length)
+                _ = self.gangs(row, &versions.get(Part::Anywhere, 1), 1, from, stop)
             }
-            _ => self.any_row(row, versions, [start, end], length),
+            _ => self.any_row(row, versions, from, [start, end], stop),
         }
+        length
     }
 
     /// Lays out the gangs of a row whose parts are known now.
@@ -275,30 +300,42 @@ impl Driver<'_> {
     }
 
     /// Builds a loop that runs, from each place in the row, the best gangs that fit there.
-    fn any_row(&mut self, row: &Row<'_>, versions: &mut Versions<'_>, [start, end]: [Value; 2], length: Value) {
-        let (zero, narrow) = (self.b.int(Type::I64, 0), versions.narrow);
+    fn any_row(
+        &mut self,
+        row: &Row<'_>,
+        versions: &mut Versions<'_>,
+        from: Value,
+        [start, end]: [Value; 2],
+        length: Value,
+    ) {
+        let (narrow, always) = (versions.narrow, self.b.boolean(true));
         let last_start = self.b.binary_imm(Sub, end, narrow.into());
         let has_interior = self.b.compare(SLe, start, last_start);
-        self.repeat(zero, self.offsets_below(length), |this, offset| {
+        self.repeat(from, self.offsets_below(length), |this, offset| {
             let join = this.b.add_block();
             let next = this.b.add_param(join, Type::I64);
             let (is_inside, is_before) = (this.b.compare(SLe, start, offset), this.b.compare(SLt, offset, start));
             let stops_early = this.b.and(is_before, has_interior);
-            let (stop, always) = (this.b.select(stops_early, start, length), this.b.boolean(true));
-            let mut choices =
-                vec![(Part::Interior, versions.wide, is_inside, end), (Part::Interior, narrow, is_inside, end)];
-            choices.dedup();
-            choices.extend(
-                versions.bounds.as_ref().filter(|_| narrow > 1).map(|_| (Part::Anywhere, narrow, always, stop)),
-            );
-            for (part, width, may_run, end) in choices {
+            let stop = this.b.select(stops_early, start, length);
+            let mut overlapping = (Part::Interior, narrow, is_inside, offset, end);
+            if versions.may_repeat && narrow > 1 {
+                let is_left = this.b.compare(SLt, offset, end);
+                let is_left = this.b.and(is_left, has_interior);
+                let stepped_back = this.b.binary(SMin, offset, last_start);
+                (overlapping.2, overlapping.3) =
+                    (this.b.and(is_inside, is_left), this.b.binary_imm(SMax, stepped_back, 0));
+            }
+            let wide = (versions.wide > narrow).then_some((Part::Interior, versions.wide, is_inside, offset, end));
+            let masked =
+                (versions.bounds.is_some() && narrow > 1).then_some((Part::Anywhere, narrow, always, offset, stop));
+            for (part, width, may_run, first, end) in [wide, Some(overlapping), masked].into_iter().flatten() {
                 let last_start = this.b.binary_imm(Sub, end, width.into());
-                let fits = this.b.compare(SLe, offset, last_start);
+                let fits = this.b.compare(SLe, first, last_start);
                 let runs = this.b.and(may_run, fits);
                 if this.b.constant(runs) != Some(0) {
                     let [yes, no] = this.b.fork(runs);
                     this.b.switch_to(yes);
-                    let reached = this.gangs(row, &versions.get(part, width), width, offset, end);
+                    let reached = this.gangs(row, &versions.get(part, width), width, first, end);
                     this.b.jump(Edge::new(join, &[reached]));
                     this.b.switch_to(no);
                 }

@@ -10,14 +10,15 @@ use super::interior::interior;
 use super::privatise::privatise;
 use crate::analysis::Loops;
 use crate::legalise::{Target, legalise};
-use crate::passes::{hoist, peel_index_constants, scalarise, sink, tidy};
+use crate::passes::{counters, hoist, peel_index_constants, scalarise, sink, tidy};
 use crate::vectorise::{Remark, add_lead_loops, combine_accesses, narrow, vectorise};
-use crate::{AtomicOp, Block, Function, Loc, Op, Value};
+use crate::{AtomicOp, Block, Function, Loc, Op, Space, Value};
 
 /// Past this size, a region takes longer to vectorise than it is likely to repay.
 const SIZE_LIMIT: usize = 40_000;
 /// The most vector instructions that a gang's function should have.
 const WIDENED_SIZE_LIMIT: usize = 60_000;
+const MISS_CYCLES: f32 = 100.0;
 /// A mask has one bit for each work-item.
 const WIDTH_LIMIT: u16 = 64;
 /// How much better a wider gang must promise to be, since it leaves longer remainders.
@@ -79,6 +80,23 @@ fn obstacle(region: &Function, context: &Context<'_>) -> Option<(Loc, &'static s
     insts.find_map(|(block, value)| Some((region.values[value].loc, obstacle_at(block, value)?)))
 }
 
+/// Whether a work-item writes nothing that any work-item reads.
+fn is_repeatable(region: &Function) -> bool {
+    region.insts().all(|value| match region.op(value) {
+        Op::Load(access) => !access.volatile && matches!(access.space, Space::Constant | Space::Private),
+        Op::Store(access) => !access.volatile,
+        op => op.is_pure(),
+    })
+}
+
+/// What a gang of any width pays in cache misses, if it leaps through memory as a grid-stride loop does.
+fn missing_cycles(body: &Function) -> f32 {
+    let (loops, homes) = (Loops::new(body), body.homes());
+    let leaping =
+        loops.all().filter(|&this| counters(body, &loops, &homes, this).iter().any(|counter| counter.leaps(body)));
+    leaping.map(|this| MISS_CYCLES * frequency(body, &loops, loops.header(this))).sum()
+}
+
 /// Which of a region's two bodies to run.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Part {
@@ -111,6 +129,10 @@ pub(super) struct Versions<'a> {
     pub wide: u16,
     /// Gives the ends of a row's interior, if that is not the whole row.
     pub bounds: Option<Function>,
+    /// The bounds must be asked for again where they say.
+    pub is_periodic: bool,
+    /// Running a work-item twice does no harm, so the last gang may overlap the one before.
+    pub may_repeat: bool,
     /// A gang that straddles the end of the interior runs well.
     pub masks_borders: bool,
     pub remarks: Vec<Remark>,
@@ -132,6 +154,8 @@ impl<'a> Versions<'a> {
             narrow: 1,
             wide: 1,
             bounds,
+            is_periodic: false,
+            may_repeat: state.is_none() && is_repeatable(region),
             masks_borders: false,
             remarks,
         };
@@ -150,6 +174,7 @@ impl<'a> Versions<'a> {
             region.insts().map(|value| region.values[value].loc).find(|&loc| loc != Loc::NONE).unwrap_or_default();
         let shapes = context.shapes(region, Some(context.axis), 8);
         if let Some(found) = interior(region, &shapes, state.map(|at| region.params()[at])) {
+            self.is_periodic = found.is_periodic;
             self.masks_borders = target.masked_memory && !found.bends_indexes;
             (self.interior, self.bounds) = (Some(found.function), Some(found.bounds));
         }
@@ -171,7 +196,7 @@ impl<'a> Versions<'a> {
         });
         let forms = [self.form(body, lanes, longest.is_some(), target)].into_iter().chain(packed.filter(|_| lanes > 1));
         // The estimate knows nothing of mispredicted branches, which cost single work-items most.
-        let single = 1.25 * self.estimate(body, target).cycles(1);
+        let single = 1.25 * self.estimate(body, target).cycles(1) + missing_cycles(body);
         let best = forms
             .min_by(|x, y| x.cycles_each.total_cmp(&y.cycles_each))
             .filter(|best| best.wide > 1 && best.cycles_each < single);
@@ -215,12 +240,24 @@ impl<'a> Versions<'a> {
             .filter_map(|load| shapes.of(function.args(load)[0]).stride())
             .filter(|stride| stride.unsigned_abs() >= 256);
         let streams = strides.map(|stride| if stride % 1024 == 0 { 8 } else { 16 }).min().unwrap_or(WIDTH_LIMIT);
-        let row = self.context.plan.typical[usize::from(self.context.axis)].min(WIDTH_LIMIT.into()) as u16;
+        let length = self.context.plan.typical[usize::from(self.context.axis)];
+        let row = length.min(WIDTH_LIMIT.into()) as u16;
+        let missing = missing_cycles(body);
         let affordable = (WIDENED_SIZE_LIMIT / function.size()).clamp(1, 16) as u16 * narrow;
-        let each = |width: u16| {
+        let in_gangs = |width: u16| {
             // A gang runs a loop for as long as its slowest lane does.
             let idling = if diverges { 1.0 + 0.1 * f32::from(width).log2() } else { 1.0 };
-            estimate.cycles(width / narrow) * idling / f32::from(width)
+            (estimate.cycles(width / narrow) * idling + missing) / f32::from(width)
+        };
+        let narrow_each = in_gangs(narrow);
+        let each = |width: u16| {
+            let rest = if self.bounds.is_some() && length > WIDTH_LIMIT.into() {
+                u32::from(width - narrow) / 2
+            } else {
+                length % u32::from(width)
+            };
+            let rest = rest as f32 / length as f32;
+            in_gangs(width) * (1.0 - rest) + narrow_each * rest
         };
         let widths = std::iter::successors(Some(2 * narrow), |width| Some(2 * width))
             .take_while(|&width| width <= row.min(streams).min(affordable));

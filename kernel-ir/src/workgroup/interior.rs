@@ -19,12 +19,16 @@ const FAR: i64 = 1 << 60;
 const NEAR_EDGE: i64 = 16;
 /// The most conditions that are decided.
 const CONDITION_LIMIT: usize = 200;
+const SHORTEST_PERIOD: i64 = 24;
 
 pub(super) struct Interior {
     pub function: Function,
-    /// Takes the region's parameters and the ids of a row's first work-item. Gives an `I64` vector of three offsets in
-    /// the row: where the interior starts and ends, and from where on work-items have no effect of their own.
+    /// Takes the region's parameters and the ids of a row's first work-item. Gives an `I64` vector of offsets in the
+    /// row: where the interior starts and ends, from where on work-items have no effect of their own, and how far all
+    /// that holds.
     pub bounds: Function,
+    /// The kernel divides its id, as in `y = i / w`, so the bounds hold only until the quotient changes.
+    pub is_periodic: bool,
     /// Outside the interior, an index changes its pattern, which no mask can follow.
     pub bends_indexes: bool,
 }
@@ -37,15 +41,21 @@ pub(super) fn interior(region: &Function, shapes: &Shapes, state: Option<Value>)
         return None;
     }
     let gate = finder.gate(state);
-    let mut b = Builder::numbered(region.successor(&region.param_types(), Type::new(Scalar::I64, 3)));
+    let mut b = Builder::numbered(region.successor(&region.param_types(), Type::new(Scalar::I64, 4)));
     let (start, end) = (b.int(Type::I64, 0), b.int(Type::I64, FAR));
     let mut solver = Solver { b, finder: &finder, copies: FxHashMap::default(), start, end, is_exact: true };
+    let (quotients, others): (Vec<&Decision>, Vec<_>) =
+        finder.decisions.iter().partition(|decision| matches!(decision.outcome, Outcome::SameQuotient));
+    quotients.iter().for_each(|decision| solver.require_quotient(decision.value));
+    let period_end = std::mem::replace(&mut solver.end, end);
+    solver.is_exact = true;
+    solver.copies.clear();
     gate.iter().for_each(|decision| solver.require(decision));
     let useful_end = if solver.is_exact { solver.end } else { end };
-    (solver.start, solver.end) = (start, end);
+    (solver.start, solver.end) = (start, period_end);
     solver.copies.clear();
-    finder.decisions.iter().for_each(|decision| solver.require(decision));
-    let bounds = solver.b.build(&[solver.start, solver.end, useful_end]);
+    others.iter().for_each(|decision| solver.require(decision));
+    let bounds = solver.b.build(&[solver.start, solver.end, useful_end, period_end]);
     solver.b.ret(Some(bounds));
 
     let mut function = copy(
@@ -57,7 +67,7 @@ pub(super) fn interior(region: &Function, shapes: &Shapes, state: Option<Value>)
         .decisions
         .iter()
         .any(|decision| !matches!(decision.outcome, Outcome::Truth(_)) || finder.selects.contains(&decision.value));
-    Some(Interior { function, bounds: solver.b.finish(), bends_indexes })
+    Some(Interior { function, bounds: solver.b.finish(), is_periodic: !quotients.is_empty(), bends_indexes })
 }
 
 /// Whether a block does anything but write the shared `state`.
@@ -74,15 +84,30 @@ enum Outcome {
     Operand(usize),
     /// The first operand plus this.
     Offset(i64),
+    /// A division whose quotient stays the same.
+    SameQuotient,
 }
 
 struct Decided(FxHashMap<Value, Outcome>);
 
 impl Rules for Decided {
-    fn inst(&mut self, b: &mut Builder, _: &Function, value: Value, args: &[Value]) -> Option<Value> {
+    fn inst(&mut self, b: &mut Builder, source: &Function, value: Value, args: &[Value]) -> Option<Value> {
         Some(match *self.0.get(&value)? {
             Outcome::Truth(truth) => b.boolean(truth),
             Outcome::Operand(index) => args[index],
+            Outcome::SameQuotient => {
+                let quotient = b.binary(UDiv, args[0], args[1]);
+                let quotient = b.emit(Op::Agreed, b.ty(quotient), &[quotient]);
+                if matches!(source.op(value), Op::Binary(SDiv | UDiv)) {
+                    return Some(quotient);
+                }
+                let whole = b.mul(quotient, args[1]);
+                let (next, remainder) = (b.values.next_key(), b.sub(args[0], whole));
+                if remainder >= next {
+                    b.ranges[remainder] = Some(Range { min: 0, max: b.range(args[1]).max.max(1) - 1 });
+                }
+                remainder
+            }
             Outcome::Offset(offset) => b.binary_imm(Add, args[0], offset),
         })
     }
@@ -204,6 +229,8 @@ impl<'a> Finder<'a> {
                 )
             }
             _ if counter.is_some() => return None,
+            Op::Binary(SDiv | UDiv) if self.divides_row(value) => return Some(Form::Fixed),
+            Op::Binary(SRem | URem) if self.divides_row(value) => (x, None),
             Op::Binary(Mul) => (x.checked_mul(region.signed_constant(args[1])?)?, None),
             Op::Binary(Shl) => (x.checked_mul(1i64.checked_shl(region.constant(args[1])? as u32)?)?, None),
             Op::Cast(CastOp::Trunc | CastOp::SExt | CastOp::ZExt) => (x, None),
@@ -212,6 +239,19 @@ impl<'a> Finder<'a> {
         let is_wide = region.ty(value).scalar.bits() >= 32;
         (is_wide && stride.unsigned_abs() < 1 << 20 && (stride != 0 || counter.is_some()))
             .then_some(Form::Linear(stride, counter))
+    }
+
+    /// Whether `value` divides an id into periods that are likely to be longer than a gang.
+    fn divides_row(&self, value: Value) -> bool {
+        let (Op::Binary(op), &[linear, divisor]) = (self.region.op(value), self.region.args(value)) else {
+            return false;
+        };
+        let is_long = self.region.signed_constant(divisor).is_none_or(|divisor| divisor >= SHORTEST_PERIOD);
+        op.is_division()
+            && self.forms[linear] == Form::Linear(1, None)
+            && self.forms[divisor] == Form::Fixed
+            && is_long
+            && self.period(value).is_none()
     }
 
     /// Notes that `condition` is expected to be `truth`, and what follows for its parts.
@@ -255,9 +295,7 @@ impl<'a> Finder<'a> {
             .flat_map(|value| self.period(value).into_iter().flatten().chain(self.decision(value)));
         self.decisions = decisions.collect();
         if self.decisions.len() > CONDITION_LIMIT {
-            let first_left_out = self.decisions[CONDITION_LIMIT].value;
-            self.decisions
-                .truncate(self.decisions.iter().position(|decision| decision.value == first_left_out).unwrap_or(0));
+            self.decisions.clear();
         }
     }
 
@@ -269,7 +307,7 @@ impl<'a> Finder<'a> {
         };
         let (period, range) =
             (region.signed_constant(constant)?.checked_add((op == And).into())?, region.range(linear));
-        let is_period = period >= 32 && (op != And || (period as u64).is_power_of_two());
+        let is_period = period >= SHORTEST_PERIOD && (op != And || (period as u64).is_power_of_two());
         if !matches!(self.forms[linear], Form::Linear(1, _))
             || !is_period
             || !range.is_non_negative()
@@ -306,6 +344,7 @@ impl<'a> Finder<'a> {
             .map(|range| range.min.midpoint(range.max));
         let is_far_edge = region.signed_constant(bound).is_none_or(|bound| bound > middle.unwrap_or(NEAR_EDGE));
         let (outcome, is_below, is_strict, signed) = match region.op(value) {
+            _ if self.divides_row(value) => (Outcome::SameQuotient, true, true, true),
             Op::Binary(op) if op.is_min_max() => {
                 (Outcome::Operand(side), matches!(op, SMin | UMin), false, matches!(op, SMin | SMax))
             }
@@ -450,6 +489,19 @@ impl Solver<'_> {
         } else {
             self.start = self.b.binary(SMax, self.start, offset);
         }
+    }
+
+    /// Ends the run where the quotient of a division changes.
+    fn require_quotient(&mut self, division: Value) {
+        let &[linear, divisor] = self.finder.region.args(division) else { return };
+        let (first, zero) = (self.unwrapped(linear, false, true), self.b.int(Type::I64, 0));
+        self.demand(SLe, zero, first);
+        let [dividend, divisor] = [linear, divisor].map(|operand| self.evaluate(operand, false));
+        let [remainder, divisor] = [self.b.binary(URem, dividend, divisor), divisor]
+            .map(|narrow| self.b.resize_int(narrow, Scalar::I64, true));
+        let left = self.b.sub(divisor, remainder);
+        self.demand(SLt, zero, divisor);
+        self.end = self.b.binary(SMin, self.end, left);
     }
 
     fn require(&mut self, decision: &Decision) {
