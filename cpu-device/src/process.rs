@@ -1,11 +1,12 @@
 //! What the operating system does for us as a guest in the host's process: threads, forks and pages.
 
+use std::cell::Cell;
 use std::io;
-use std::mem::MaybeUninit;
+use std::mem::{ManuallyDrop, MaybeUninit};
 use std::ops::Range;
-use std::sync::Once;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Once, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 /// The host's callbacks and native kernels run on our threads, and expect what a C thread would have.
 const THREAD_STACK_BYTES: usize = 8 << 20;
@@ -34,16 +35,51 @@ pub fn around_fork(before: extern "C" fn(), parent: extern "C" fn(), child: exte
     unsafe { libc::pthread_atfork(Some(before), Some(parent), Some(child)) };
 }
 
+static FORKS: AtomicUsize = AtomicUsize::new(0);
+static FORK_GATE: RwLock<()> = RwLock::new(());
+
+thread_local! {
+    // Neither has a destructor, so they work in exit handlers too.
+    static DELAYS: Cell<usize> = const { Cell::new(0) };
+    static CLOSED_GATE: Cell<Option<ManuallyDrop<RwLockWriteGuard<'static, ()>>>> = const { Cell::new(None) };
+}
+
+fn watch_forks() {
+    extern "C" fn close_gate() {
+        CLOSED_GATE.set(Some(ManuallyDrop::new(FORK_GATE.write().unwrap_or_else(PoisonError::into_inner))));
+    }
+    extern "C" fn open_gate() {
+        drop(CLOSED_GATE.take().map(ManuallyDrop::into_inner));
+    }
+    extern "C" fn in_child() {
+        FORKS.fetch_add(1, Relaxed);
+        open_gate();
+    }
+    static WATCHING: Once = Once::new();
+    WATCHING.call_once(|| around_fork(close_gate, open_gate, in_child));
+}
+
 /// A number that changes in a forked child, without the system call that asking for the process id takes.
 pub fn forks() -> usize {
-    static FORKS: AtomicUsize = AtomicUsize::new(0);
-    static WATCHING: Once = Once::new();
-    extern "C" fn nothing() {}
-    extern "C" fn count() {
-        FORKS.fetch_add(1, Relaxed);
-    }
-    WATCHING.call_once(|| around_fork(nothing, nothing, count));
+    watch_forks();
     FORKS.load(Relaxed)
+}
+
+/// While one of these lives, `fork` waits. Hold one around any lock that a child may need, since a lock that another
+/// thread holds at the fork stays locked in the child for ever. Never hold one while a kernel or the host's code runs.
+pub struct ForkDelay(#[expect(dead_code, reason = "held for its drop")] Option<RwLockReadGuard<'static, ()>>);
+
+pub fn delay_forks() -> ForkDelay {
+    watch_forks();
+    // A second read lock would queue behind a waiting fork, which waits for the first.
+    let outermost = DELAYS.replace(DELAYS.get() + 1) == 0;
+    ForkDelay(outermost.then(|| FORK_GATE.read().unwrap_or_else(PoisonError::into_inner)))
+}
+
+impl Drop for ForkDelay {
+    fn drop(&mut self) {
+        DELAYS.set(DELAYS.get() - 1);
+    }
 }
 
 /// Says whether the whole pages within `addresses` are worth backing with huge pages.

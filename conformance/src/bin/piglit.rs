@@ -87,14 +87,9 @@ fn run(root: &Path, test: &Test) -> Verdict {
         println!("known to be wrong: {name}: {why}");
         Verdict::KnownWrong
     } else {
-        let lines: Vec<_> =
-            text.lines().filter(|line| !line.starts_with('#') && !line.contains(": \"pass\"")).collect();
-        println!(
-            "FAILED: {} ({})\n    {}",
-            test.name,
-            output.status,
-            lines[lines.len().saturating_sub(20)..].join("\n    ")
-        );
+        let tells_why = |line: &&str| ["fail", "error", "expect"].iter().any(|word| line.to_lowercase().contains(word));
+        let lines: Vec<_> = text.lines().filter(tells_why).take(8).collect();
+        println!("FAILED: {} ({})\n    {}", test.name, output.status, lines.join("\n    "));
         Verdict::Failed
     }
 }

@@ -53,6 +53,11 @@ fn the_hosts_thread_needs_no_large_stack() {
 }
 
 #[test]
+fn allocations_stop_at_the_size_of_global_memory() {
+    passes("exhaust", &[]);
+}
+
+#[test]
 fn mistaken_handles_give_error_codes() {
     run(host::drop_in_command("timeout"), &guest("handles"), &[]);
 }

@@ -83,7 +83,7 @@ fn memory_info(name: cl_device_info, reply: Reply) -> ClResult {
         cl::CL_DEVICE_ADDRESS_BITS => reply.uint(usize::BITS),
         cl::CL_DEVICE_HOST_UNIFIED_MEMORY | cl::CL_DEVICE_IMAGE_SUPPORT => reply.boolean(true),
         cl::CL_DEVICE_ERROR_CORRECTION_SUPPORT => reply.boolean(false),
-        cl::CL_DEVICE_GLOBAL_MEM_SIZE => reply.ulong(host::memory_bytes()),
+        cl::CL_DEVICE_GLOBAL_MEM_SIZE => reply.ulong(limits::global_bytes() as cl_ulong),
         cl::CL_DEVICE_MAX_MEM_ALLOC_SIZE => reply.ulong(limits::allocation_bytes() as cl_ulong),
         cl::CL_DEVICE_MEM_BASE_ADDR_ALIGN => reply.uint(8 * limits::ALIGNMENT as cl_uint),
         cl::CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE => reply.uint(limits::ALIGNMENT as cl_uint),

@@ -22,7 +22,14 @@ pub fn image_buffer_pixels() -> usize {
     (allocation_bytes() / 16).min(1 << 27)
 }
 
-/// The largest buffer or image: half of the memory, so that the host has room for a copy.
+/// What all allocations together may take. The system promises memory that it does not have, and kills the process
+/// that uses it, so this leaves some for the host.
+pub fn global_bytes() -> usize {
+    let memory = cpu_device::host::memory_bytes() as usize;
+    memory - (memory / 4).min(2 << 30)
+}
+
+/// The largest buffer or image: half of global memory, so that there is room for a copy.
 pub fn allocation_bytes() -> usize {
-    (cpu_device::host::memory_bytes() as usize / 2) & !0xf_ffff
+    (global_bytes() / 2) & !0xf_ffff
 }

@@ -127,7 +127,14 @@ impl Program {
 impl Build {
     fn empty(status: cl_build_status, options: &[u8], origin: &Origin) -> Self {
         let binary = if let Origin::Binary(binary) = origin { Some(binary.clone()) } else { None };
-        Self { status, options: options.to_vec(), log: String::new(), binary, executable: None, describes_arguments: false }
+        Self {
+            status,
+            options: options.to_vec(),
+            log: String::new(),
+            binary,
+            executable: None,
+            describes_arguments: false,
+        }
     }
 }
 
