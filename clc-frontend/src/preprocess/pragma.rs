@@ -22,22 +22,16 @@ impl Preprocessor<'_> {
             ["OPENCL", "FP_CONTRACT", ..] => {
                 self.warning("unknown-pragmas", tokens[1], "expected 'ON', 'OFF' or 'DEFAULT'")
             }
-            [
-                "OPENCL",
-                "EXTENSION",
-                name,
-                ":",
-                behaviour @ ("enable" | "disable" | "begin" | "end" | "require"),
-                ..,
-            ] => {
-                if matches!(behaviour, "enable" | "require") && name != "all" && !EXTENSIONS.contains(&name) {
-                    self.warning(
-                        "ignored-pragmas",
-                        tokens[2],
-                        format!("OpenCL extension '{name}' is unknown or unsupported"),
-                    );
-                }
+            ["OPENCL", "EXTENSION", name, ":", "enable" | "require", ..]
+                if name != "all" && !EXTENSIONS.contains(&name) =>
+            {
+                self.warning(
+                    "ignored-pragmas",
+                    tokens[2],
+                    format!("OpenCL extension '{name}' is unknown or unsupported"),
+                );
             }
+            ["OPENCL", "EXTENSION", _, ":", "enable" | "require" | "disable" | "begin" | "end", ..] => {}
             ["OPENCL", "EXTENSION", ..] => {
                 self.warning("ignored-pragmas", tokens[1], "expected 'NAME : enable' or 'NAME : disable'");
             }

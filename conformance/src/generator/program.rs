@@ -243,7 +243,7 @@ impl Generator<'_> {
     /// Mixes every variable into `h`.
     fn epilogue(&mut self) -> Code {
         let mut code = Code::default();
-        for Variable { name, ty, shape, .. } in self.variables[1..].to_vec() {
+        for Variable { name, ty, shape, .. } in self.variables.split_off(1) {
             let number = self.next_number();
             if self.recipe.omitted.contains(&number) {
                 continue;
