@@ -109,9 +109,9 @@ def even_tail(name: str, text: str, function: Function, limit: Real, budget: flo
     return Fit(name, f"{text}(x) = 1 + x^2 P(x^2)", target, lambda z: z / function(mp.sqrt(z)), interval, budget)
 
 
-def exponential(name: str, base: Real) -> Fit:
+def exponential(name: str, base: Real, budget: float = 1.7) -> Fit:
     limit = Real("0.5002") / mp.log(base, 2)
-    return Fit(name, f"{name}(x) = P(x)", lambda x: base**x, lambda x: base**-x, (-limit, limit), 1.7, leading=(1,))
+    return Fit(name, f"{name}(x) = P(x)", lambda x: base**x, lambda x: base**-x, (-limit, limit), budget, leading=(1,))
 
 
 def erf_fit(kind: str, limit: int) -> Fit:
@@ -153,7 +153,7 @@ def fits() -> list[Fit]:
     return [
         exponential("exp", mp.e),
         exponential("exp2", Real(2)),
-        exponential("exp10", Real(10)),
+        exponential("exp10", Real(10), 1),
         Fit(
             "expm1",
             "expm1(x) = x + x^2 P(x)",

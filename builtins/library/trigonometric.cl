@@ -10,6 +10,8 @@ $T __clift_sin_near_zero($T r) {
     return min(max(fma(r * z, POLYNOMIAL(sin, z), r), ($T)-1), ($T)1);
 }
 
+$T __clift_sinpi_near_zero($T x) { return __clift_sin_near_zero(fma(x, #PI, x * #PI_LOW)); }
+
 $T __clift_sin($T x) {
     $T t = fma(fabs(x), #INVERSE_PI, #ROUNDER);
     $T r = __clift_minus_pi(fabs(x), t - #ROUNDER);
@@ -54,11 +56,11 @@ $T sincos($T x, $T *cosine) {
 // Subtracting from zero leaves a zero positive, so that whole numbers give a zero with their own sign.
 $T sinpi($T x) {
     $T turns = __clift_half_turns(fabs(x));
-    $T magnitude = __clift_sin_near_zero(min(fabs(turns), 1 - fabs(turns)) * #PI);
+    $T magnitude = __clift_sinpi_near_zero(min(fabs(turns), 1 - fabs(turns)));
     return __clift_flip_sign(turns < 0 ? 0 - magnitude : magnitude, as_$U(x));
 }
 
-$T cospi($T x) { return __clift_sin_near_zero((0.5f - fabs(__clift_half_turns(x))) * #PI); }
+$T cospi($T x) { return __clift_sinpi_near_zero(0.5f - fabs(__clift_half_turns(x))); }
 
 @for float double; half-via-float; ulp 5
 $T tan($T x) {
