@@ -144,6 +144,7 @@ impl DebugCode {
         let text = match is_seen {
             true => self.image.text(),
             false => {
+                let _no_fork = crate::process::delay_forks();
                 let unseen =
                     self.unseen.get_or_init(|| Code::from_text(&self.text, 0).map_err(|error| error.to_string()));
                 unseen.as_ref().map_err(|reason| Error::out_of_memory("the kernel's code", reason))?.text()

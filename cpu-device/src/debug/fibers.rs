@@ -12,6 +12,7 @@ use crate::launch::STACK_MARGIN;
 pub(super) fn run(group: &Group<'_>) -> io::Result<()> {
     let spare = || group.code.spare_stacks.lock().unwrap_or_else(PoisonError::into_inner);
     let mut stacks: Vec<DefaultStack> = {
+        let _no_fork = crate::process::delay_forks();
         let mut spare = spare();
         let kept = spare.len().saturating_sub(group.items());
         spare.split_off(kept)
@@ -31,6 +32,7 @@ pub(super) fn run(group: &Group<'_>) -> io::Result<()> {
             any_waits |= matches!(fiber.resume(()), CoroutineResult::Yield(()));
         }
     }
+    let _no_fork = crate::process::delay_forks();
     spare().extend(fibers.into_iter().map(Coroutine::into_stack));
     Ok(())
 }

@@ -125,6 +125,7 @@ impl Variants {
 
     /// The code to run `launch` with. A launch too short to time passes a guess at its time as `untimed`.
     pub fn choose(&self, launch: &Launch, untimed: Duration) -> Result<Arc<Variant>, Error> {
+        let _no_fork = crate::process::delay_forks();
         let mut history = self.history();
         history.observe(launch);
         history.clock += untimed;
@@ -146,12 +147,14 @@ impl Variants {
 
     /// Better code than the quick `current` for the `rest` of a launch, if that repays it.
     pub fn improve(&self, launch: &Launch, current: &Variant, rest: Duration) -> Option<Arc<Variant>> {
+        let _no_fork = crate::process::delay_forks();
         current.is_quick().then(|| self.history().improve(launch, Some(current), rest))?
     }
 
     pub fn record(&self, launch: &Launch, variant: &Variant, time: Duration) {
         let each = ((time.as_nanos() as u64).saturating_mul(1000) / launch.range.items()).max(1);
         variant.picoseconds.store(each, Relaxed);
+        let _no_fork = crate::process::delay_forks();
         let mut history = self.history();
         history.clock += time;
         history.picoseconds = each;

@@ -34,7 +34,8 @@ static void *keep_busy(void *unused) {
 
 int main(void) {
     start();
-    cl_kernel count = build("kernel void k(volatile global int *p) { while (*p < 1000) ++*p; }", "");
+    const char *counting = "kernel void k(volatile global int *p) { while (*p < 1000) ++*p; }";
+    cl_kernel count = build(counting, "");
     compute("");
     progress_without_waiting(count);
     pid_t child = fork();
@@ -67,5 +68,21 @@ int main(void) {
     }
     stop = 1;
     pthread_join(thread, NULL);
+
+    /* A runner is compiling the kernel, or racing through launches of it, at the moment of the fork. */
+    for (int i = 0; i < 20; i++) {
+        cl_kernel fresh = build(counting, i % 4 ? "" : "-g");
+        static int value;
+        for (int launches = 0; launches < 1 + i % 2 * 2000; launches++) launch(fresh, &value, 1, NULL);
+        OK(clFlush(queue));
+        usleep(100);
+        if ((child = fork()) == 0) {
+            progress_without_waiting(fresh);
+            _exit(0);
+        }
+        wait_for_child(child);
+        OK(clFinish(queue));
+        OK(clReleaseKernel(fresh));
+    }
     compute("");
 }
