@@ -199,3 +199,13 @@ fn the_contexts_callback_hears_why_a_call_failed() {
     }
     assert!(heard.starts_with("clCreateBuffer: CL_INVALID_BUFFER_SIZE: a buffer has from 1 to "), "{heard}");
 }
+
+#[test]
+fn a_long_backlog_that_waits_for_the_host_blocks_no_enqueue() {
+    let (context, (sender, received)) = (Context::new(), channel());
+    let gate = user_event(&context);
+    (0..20_000).for_each(|number| check(unsafe { clReleaseEvent(send(context.queue, &sender, number, &[gate])) }));
+    check(unsafe { clSetUserEventStatus(gate, CL_COMPLETE) });
+    check(unsafe { clFinish(context.queue) });
+    assert!(received.try_iter().eq(0..20_000));
+}

@@ -56,10 +56,18 @@ struct State {
     /// Host threads that are in [`Graph::wait`], with nothing to run, and how many of those sleep.
     waiting: usize,
     sleeping: usize,
+    /// Pending commands that pausing an enqueue has failed to get rid of.
+    stuck: usize,
 }
 
-static STATE: Mutex<State> =
-    Mutex::new(State { nodes: Nodes::new(), ready: VecDeque::new(), threads: Threads::new(), waiting: 0, sleeping: 0 });
+static STATE: Mutex<State> = Mutex::new(State {
+    nodes: Nodes::new(),
+    ready: VecDeque::new(),
+    threads: Threads::new(),
+    waiting: 0,
+    sleeping: 0,
+    stuck: 0,
+});
 /// Changes whenever waiting threads should look again. They spin on this, and then sleep on `NEWS`.
 static EDITION: AtomicUsize = AtomicUsize::new(0);
 static NEWS: Condvar = Condvar::new();
@@ -334,19 +342,27 @@ impl Graph {
         lock(&queue.order).failure.take().map_or(Ok(()), Err)
     }
 
-    /// Keeps memory flat when the host enqueues faster than commands run, by pausing until one more has ended. If none
-    /// does soon, it is long or waits for the host, and there are no more pauses until it has.
+    /// Keeps memory flat when the host enqueues faster than commands run, by pausing, for a bounded time, while the
+    /// runners work the backlog off. What they cannot, because it is long or waits for the host, stops counting.
     fn let_runners_catch_up(mut self) {
-        let finished = self.threads.finished;
-        if self.nodes.len() <= BACKLOG || self.threads.stalled_at == Some(finished) {
+        let pending = self.nodes.len();
+        self.stuck = self.stuck.min(pending);
+        if pending - self.stuck <= BACKLOG {
             return;
         }
+        self.summon(Urgency::Now);
         for _ in 0..MOST_PAUSES {
-            (self, ()) = self.unlocked(|| std::thread::sleep(BACKLOG_PAUSE));
-            if self.threads.finished != finished || self.nodes.len() <= BACKLOG {
+            if self.nodes.len() <= self.stuck + BACKLOG / 2 {
                 return;
             }
+            if self.ready.is_empty() && !self.threads.are_busy() {
+                self.stuck = self.nodes.len();
+                return;
+            }
+            (self, ()) = self.unlocked(|| std::thread::sleep(BACKLOG_PAUSE));
         }
-        self.threads.stalled_at = Some(finished);
+        if self.nodes.len() >= pending {
+            self.stuck = pending;
+        }
     }
 }

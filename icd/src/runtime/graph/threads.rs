@@ -40,9 +40,6 @@ pub struct Threads {
     in_demand: bool,
     /// A runner has been woken or started, and has not looked at the graph yet.
     summoned: bool,
-    /// How many commands runners have finished, and how many when an enqueue last gave up waiting for another.
-    pub finished: u64,
-    pub stalled_at: Option<u64>,
     has_notifier: bool,
     notices: VecDeque<(Ref<Event>, cl_int, EventCallback)>,
 }
@@ -55,8 +52,6 @@ impl Threads {
             polling: false,
             in_demand: false,
             summoned: false,
-            finished: 0,
-            stalled_at: None,
             has_notifier: false,
             notices: VecDeque::new(),
         }
@@ -64,6 +59,10 @@ impl Threads {
 
     pub fn has_runners(&self) -> bool {
         self.runners > 0
+    }
+
+    pub fn are_busy(&self) -> bool {
+        self.idle < self.runners
     }
 
     pub fn start_notifier(&mut self) -> ClResult {
@@ -120,7 +119,6 @@ fn runner() {
     loop {
         if let Some(id) = graph.ready.pop_front() {
             graph = graph.run(id);
-            graph.threads.finished += 1;
             graph.threads.in_demand = true;
         } else if !graph.remains.is_empty() {
             (graph, ()) = graph.unlocked(|| ());
