@@ -1,1 +1,39 @@
-fn main() {}
+//! The `clift` command. Each subcommand is a module with its `Arguments` and a `run`.
+
+mod compile;
+mod debug;
+mod disassembly;
+mod environment;
+mod run;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Runs, debugs and inspects OpenCL programs with Clift.
+#[derive(Parser)]
+#[command(name = "clift", version)]
+enum Subcommand {
+    /// Run a program with Clift as its only OpenCL platform
+    Run(run::Arguments),
+    /// Run a program in gdb or lldb, with its kernels built for debugging
+    Debug(debug::Arguments),
+    /// Build an OpenCL C file, and print its diagnostics or its code
+    Compile(compile::Arguments),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Subcommand::parse() {
+        Subcommand::Run(arguments) => run::run(arguments),
+        Subcommand::Debug(arguments) => debug::run(arguments),
+        Subcommand::Compile(arguments) => compile::run(arguments),
+    };
+    outcome.unwrap_or_else(|error| {
+        // A reader such as `head` has seen enough.
+        if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe) {
+            return ExitCode::SUCCESS;
+        }
+        eprintln!("clift: {error:#}");
+        ExitCode::FAILURE
+    })
+}

@@ -18,5 +18,6 @@ pub mod stack;
 pub mod support;
 
 pub use error::Error;
+pub use fast::inspect;
 pub use launch::{Argument, Launch, NdRange};
 pub use program::{Form, Kernel, Program};

@@ -74,7 +74,7 @@ fn choice<T: Copy>(name: &str, choices: &[(&str, T)]) -> Option<T> {
 }
 
 /// One to three numbers with commas between them.
-fn global_id(text: &str) -> Option<[u64; 3]> {
+pub fn global_id(text: &str) -> Option<[u64; 3]> {
     let mut id = [0; 3];
     for (at, part) in text.split(',').enumerate() {
         *id.get_mut(at)? = part.trim().parse().ok()?;

@@ -88,7 +88,7 @@ impl Code {
         Self::from_text(&Machine::link(functions).0, stack_bytes)
     }
 
-    pub fn from_text(text: &[u8], stack_bytes: usize) -> Result<Self, Error> {
+    fn from_text(text: &[u8], stack_bytes: usize) -> Result<Self, Error> {
         let refused = |error| Error::out_of_memory("the kernel's code", error);
         let mut memory = region::alloc(text.len(), region::Protection::READ_WRITE).map_err(refused)?;
         // SAFETY: the allocation is ours alone, and at least as long as the text.
@@ -99,7 +99,7 @@ impl Code {
         Ok(Self { memory: Memory::Mapped(memory), stack_bytes })
     }
 
-    pub fn text(&self) -> *const u8 {
+    fn text(&self) -> *const u8 {
         match &self.memory {
             Memory::Mapped(memory) => memory.as_ptr(),
             Memory::Named(image) => image.text(),

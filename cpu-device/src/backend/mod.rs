@@ -46,13 +46,24 @@ impl Backend {
     }
 }
 
-/// Compiles and loads `entry` with the functions that it calls, which are always Cranelift's.
+/// Compiles and loads `entry` with the functions that it calls.
 pub(crate) fn generate(
     linked: &Linked,
     backend: Backend,
     entry: Function,
     callees: Vec<(Func, Function)>,
 ) -> Result<Code, Error> {
+    let kernel = entry.name.clone();
+    Code::load(linked, &kernel, &machine_code(linked, backend, entry, callees)?)
+}
+
+/// Compiles `entry`, and then the functions that it calls, which are always Cranelift's.
+pub(crate) fn machine_code(
+    linked: &Linked,
+    backend: Backend,
+    entry: Function,
+    callees: Vec<(Func, Function)>,
+) -> Result<Vec<(Option<Func>, Machine)>, Error> {
     let compile = |backend: Backend, function| {
         let legal = backend.prepare(function);
         tracing::trace!("\n{legal}");
@@ -63,8 +74,7 @@ pub(crate) fn generate(
             Backend::Wide => wide::compile(&legal, linked).map_err(|wide::Unsupported(reason)| Error::NotWide(reason)),
         }
     };
-    let kernel = entry.name.clone();
     let entry = (None, compile(backend, entry)?);
     let callees = callees.into_iter().map(|(id, function)| Ok((Some(id), compile(Backend::Cranelift, function)?)));
-    Code::load(linked, &kernel, &std::iter::once(Ok(entry)).chain(callees).collect::<Result<Vec<_>, _>>()?)
+    std::iter::once(Ok(entry)).chain(callees).collect()
 }

@@ -1,158 +1,129 @@
 //! Compiles every function of a program for debugging, and describes the result.
 
-use std::sync::{Mutex, OnceLock};
+use std::ops::Range;
+use std::sync::Mutex;
 
-use corosensei::stack::DefaultStack;
-use kernel_ir::legalise::{Target, legalise};
-use kernel_ir::passes::{Effort, Inliner, copy, optimise};
-use kernel_ir::{Builder, Func, Function, HostFunction, Module, Op, Query, Type};
+use kernel_ir::{Func, Function, Module, Type};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::description::{Description, FunctionDescription, Place, Role};
-use super::item::{ANSWER, Item};
+use super::fibers::FiberStack;
+use super::item::Item;
 use super::loader::Image;
+use super::prepare::{self, Bodies};
 use super::{Returned, folder};
-use crate::Error;
+use crate::backend::Machine;
 use crate::backend::cranelift::{self, Compiled, Mode, STACK_ALIGN};
-use crate::backend::{Backend, Code, Machine};
-use crate::launch::ArgumentLayout;
 use crate::program::Linked;
-
-/// The work-item functions that a debugger can call, say in a breakpoint's condition.
-const QUERIES: [(&str, Query); 9] = [
-    ("get_global_id", Query::GlobalId),
-    ("get_local_id", Query::LocalId),
-    ("get_group_id", Query::GroupId),
-    ("get_global_size", Query::GlobalSize),
-    ("get_local_size", Query::LocalSize),
-    ("get_enqueued_local_size", Query::EnqueuedLocalSize),
-    ("get_num_groups", Query::NumGroups),
-    ("get_global_offset", Query::GlobalOffset),
-    ("get_work_dim", Query::WorkDim),
-];
+use crate::{Error, settings};
 
 /// Runs one work-item, given the argument block.
 pub(super) type Entry = unsafe extern "C" fn(*const u64, *const Item<'_>);
 
 pub(crate) struct DebugCode {
     image: Image,
-    /// The same code where no debugger knows of it, for the work-items that are not in focus.
-    unseen: OnceLock<Result<Code, String>>,
+    /// With a focus, the same code where no breakpoint reaches it, for the rest of the chosen group.
+    unfocused: Option<Image>,
+    /// The code as it was before any debugger wrote to it.
     text: Vec<u8>,
-    /// The offset of each kernel's entry.
-    entries: Vec<usize>,
+    kernels: Vec<KernelCode>,
     pub(super) stack_bytes: usize,
-    pub(super) spare_stacks: Mutex<Vec<DefaultStack>>,
+    pub(super) spare_stacks: Mutex<Vec<FiberStack>>,
 }
 
-/// Adds the functions that are there only for a debugger to call.
-pub(crate) fn add_helpers(module: &mut Module) {
-    let answer = module.host_function(HostFunction {
-        name: ANSWER.into(),
-        params: vec![Type::I32; 2],
-        result: Type::I64,
-        pure: false,
-    });
-    for (name, query) in QUERIES {
-        let params: &[Type] = if query == Query::WorkDim { &[] } else { &[Type::I32] };
-        let mut b = Builder::new(Function::new(name, params, Type::I64));
-        let (query, first) = (b.int(Type::I32, query as i64), b.int(Type::I32, 0));
-        let result = b.emit(Op::CallHost(answer), Type::I64, &[query, *b.params().first().unwrap_or(&first)]);
-        b.ret(Some(result));
-        module.functions.push(b.finish());
-    }
-}
-
-fn entry(module: &Module, kernel: &kernel_ir::Kernel) -> Function {
-    let mut b = Builder::new(Function::new("clift_run_work_item", &[Type::PTR; 2], Type::VOID));
-    let (types, block) = (module.functions[kernel.function].param_types(), b.params()[0]);
-    let args = ArgumentLayout::new(kernel).unpack(&mut b, &types, block);
-    b.emit(Op::Call(kernel.function), Type::VOID, &args);
-    b.finish()
-}
-
-/// A function as it is compiled: a built-in is optimised, and the user's own is left as written.
-fn body(linked: &Linked, id: Func) -> Function {
-    let (library, function) = (&linked.library, &linked.library.module.functions[id]);
-    if !function.library {
-        return legalise(function.clone(), &Target::BASELINE);
-    }
-    let mut function = copy(
-        library.prepared(id),
-        &mut Inliner { library, budget: Effort::Quick.inlining_budget() / 8, others: &mut () },
-    );
-    optimise(&mut function, Effort::Quick, &mut ());
-    function.name.insert_str(0, "clift_builtin_");
-    Backend::Cranelift.prepare(function)
+/// Offsets in the text.
+struct KernelCode {
+    entry: usize,
+    /// The kernel, and the user's functions that it calls.
+    source_functions: Vec<Range<usize>>,
 }
 
 impl DebugCode {
     pub fn new(linked: &Linked) -> Result<Self, Error> {
         let module = &linked.library.module;
-        let helpers: Vec<Func> = module.functions.keys().rev().take(QUERIES.len()).collect();
-        let entries = module.kernels.iter().map(|kernel| (None, legalise(entry(module, kernel), &Target::BASELINE)));
-        let mut work: Vec<(Option<Func>, Function)> =
-            entries.chain(helpers.iter().map(|&id| (Some(id), body(linked, id)))).collect();
-        let mut seen = rustc_hash::FxHashSet::default();
-        let (mut machines, mut functions) = (Vec::new(), Vec::new());
-        while let Some((id, function)) = work.get(machines.len()) {
-            let result = function.subprogram.as_ref().and_then(|subprogram| subprogram.result);
-            let mode = match id {
-                Some(id) => Mode::Debug {
-                    returned: result.map(|ty| Returned::of(&module.debug, ty)),
-                    result: module.functions[*id].result,
-                },
-                None => Mode::DebugEntry,
-            };
-            let compiled = cranelift::compile(function, linked, &mode)?;
-            let machine = compiled.machine();
-            let role = match id {
-                Some(id) if helpers.contains(id) => Role::Query { takes_dimension: !function.params().is_empty() },
-                _ => role(module, function, &compiled, &machine),
-            };
-            functions.push(FunctionDescription {
-                name: function.name.clone(),
-                code: 0..0,
-                unwind: compiled.unwind(),
-                role,
-            });
-            machines.push((*id, machine));
-            let callees: Vec<Func> = function.callees().filter(|&callee| seen.insert(callee)).collect();
-            work.extend(callees.into_iter().map(|callee| (Some(callee), body(linked, callee))));
-        }
+        let (machines, mut functions) = compile_all(linked)?;
         let (text, starts) = Machine::link(&machines);
-        for ((function, &start), (_, machine)) in functions.iter_mut().zip(&starts).zip(&machines) {
-            function.code = start as u32..(start + machine.bytes.len()) as u32;
+        let mut extents = FxHashMap::default();
+        for ((function, &start), (id, machine)) in functions.iter_mut().zip(&starts).zip(&machines) {
+            let end = start + machine.bytes.len();
+            function.code = start as u32..end as u32;
+            extents.extend(id.filter(|_| matches!(function.role, Role::Source { .. })).map(|id| (id, start..end)));
         }
+        let kernel_code = |(kernel, &entry): (&kernel_ir::Kernel, &usize)| {
+            let reached = module.callees_first([kernel.function]);
+            KernelCode { entry, source_functions: reached.iter().filter_map(|id| extents.get(id).cloned()).collect() }
+        };
+        let kernels = module.kernels.iter().zip(&starts).map(kernel_code).collect();
         let place =
             |global| linked.locals.offsets[global].map_or(Place::Address(linked.globals.address(global)), Place::Local);
         let statics =
             module.globals.iter().filter_map(|(global, data)| Some((data.variable.as_ref()?, place(global)))).collect();
         let (files, paths) = folder::Files::temporary().with_sources(&module.debug);
-        let description = Description { debug: &module.debug, paths, text, functions, statics };
+        let mut description =
+            Description { debug: &module.debug, paths, text, functions, statics, takes_breakpoints: true };
+        let image = Image::load(&description, files)?;
+        let unfocused = settings::get().focus.map(|_| {
+            description.hide_from_breakpoints();
+            Image::load(&description, folder::Files::temporary())
+        });
         Ok(Self {
-            image: Image::load(&description, files)?,
-            unseen: OnceLock::new(),
+            image,
+            unfocused: unfocused.transpose()?,
             text: description.text,
-            entries: starts[..module.kernels.len()].to_vec(),
+            kernels,
             stack_bytes: machines.iter().map(|(_, machine)| machine.frame_bytes).sum(),
             spare_stacks: Mutex::default(),
         })
     }
 
-    /// The entry of a kernel, in the copy of the code that breakpoints reach if `is_seen`.
-    pub(super) fn entry(&self, kernel: usize, is_seen: bool) -> Result<Entry, Error> {
-        let text = match is_seen {
-            true => self.image.text(),
-            false => {
-                let _no_fork = crate::process::delay_forks();
-                let unseen =
-                    self.unseen.get_or_init(|| Code::from_text(&self.text, 0).map_err(|error| error.to_string()));
-                unseen.as_ref().map_err(|reason| Error::out_of_memory("the kernel's code", reason))?.text()
-            }
-        };
+    /// The entry of a kernel, for a work-item that is in focus or for one that is not.
+    pub(super) fn entry(&self, kernel: usize, is_in_focus: bool) -> Entry {
+        let image = self.unfocused.as_ref().filter(|_| !is_in_focus).unwrap_or(&self.image);
         // SAFETY: an entry with this signature was compiled at that offset.
-        Ok(unsafe { std::mem::transmute::<*const u8, Entry>(text.add(self.entries[kernel])) })
+        unsafe { std::mem::transmute::<*const u8, Entry>(image.text().add(self.kernels[kernel].entry)) }
     }
+
+    /// Whether a debugger has written a breakpoint into code that the kernel reaches.
+    pub(super) fn has_breakpoint(&self, kernel: usize) -> bool {
+        // SAFETY: the image holds this much readable code, which nothing in this process writes.
+        let loaded = unsafe { std::slice::from_raw_parts(self.image.text(), self.text.len()) };
+        self.kernels[kernel].source_functions.iter().any(|code| loaded[code.clone()] != self.text[code.clone()])
+    }
+}
+
+type Machines = Vec<(Option<Func>, Machine)>;
+
+/// The kernels' entries in order, then the helpers, then all that those call.
+fn compile_all(linked: &Linked) -> Result<(Machines, Vec<FunctionDescription>), Error> {
+    let module = &linked.library.module;
+    let (helpers, mut bodies) = (prepare::helpers(module), Bodies::new(linked));
+    let entries = module.kernels.iter().map(|kernel| (None, prepare::entry(module, kernel)));
+    let mut work: Vec<(Option<Func>, Function)> =
+        entries.chain(helpers.iter().map(|&id| (Some(id), bodies.get(id)))).collect();
+    let (mut machines, mut functions, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
+    while let Some((id, function)) = work.get(machines.len()) {
+        let result = function.subprogram.as_ref().and_then(|subprogram| subprogram.result);
+        let mode = id.map_or(Mode::DebugEntry, |id| Mode::Debug {
+            returned: result.map(|ty| Returned::of(&module.debug, ty)),
+            result: module.functions.get(id).map_or(Type::VOID, |declared| declared.result),
+        });
+        let compiled = cranelift::compile(function, linked, &mode)?;
+        let machine = compiled.machine();
+        let role = match id {
+            Some(id) if helpers.contains(id) => Role::Query { takes_dimension: !function.params().is_empty() },
+            _ => role(module, function, &compiled, &machine),
+        };
+        functions.push(FunctionDescription {
+            name: function.name.clone(),
+            code: 0..0,
+            unwind: compiled.unwind(),
+            role,
+        });
+        machines.push((*id, machine));
+        let callees: Vec<Func> = function.callees().filter(|&callee| seen.insert(callee)).collect();
+        work.extend(callees.into_iter().map(|callee| (Some(callee), bodies.get(callee))));
+    }
+    Ok((machines, functions))
 }
 
 fn role(module: &Module, function: &Function, compiled: &Compiled, machine: &Machine) -> Role {

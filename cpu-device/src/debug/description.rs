@@ -16,6 +16,17 @@ pub(super) struct Description<'a> {
     pub functions: Vec<FunctionDescription>,
     /// The variables outside any frame.
     pub statics: Vec<(&'a Variable, Place)>,
+    /// Whether its lines and kernels are listed, so that a breakpoint can find them.
+    pub takes_breakpoints: bool,
+}
+
+impl Description<'_> {
+    /// Leaves the variables visible, but no line or name that one of the user's breakpoints could match.
+    pub fn hide_from_breakpoints(&mut self) {
+        self.takes_breakpoints = false;
+        self.statics.retain(|(variable, _)| variable.scope.is_some());
+        self.functions.iter_mut().for_each(|function| function.name.insert_str(0, "unfocused_"));
+    }
 }
 
 pub(super) struct FunctionDescription {

@@ -4,6 +4,7 @@
 
 use std::mem::offset_of;
 
+use builtins::predefined;
 use cranelift_codegen::gimli::write::{
     Address, AttributeValue as Value, DwarfUnit, EndianVec, Expression, FileId, FrameTable, LineProgram, LineString,
     Range, RangeList, Result, Sections, UnitEntryId as Entry,
@@ -23,6 +24,8 @@ use crate::backend::cranelift::debug_isa;
 const REGISTERS: [Register; 2] =
     if cfg!(target_arch = "aarch64") { [AArch64::X29, AArch64::X21] } else { [X86_64::RBP, X86_64::R15] };
 const ENCODING: Encoding = Encoding { format: Format::Dwarf32, version: 4, address_size: 8 };
+/// The values of `cl_channel_order` and `cl_channel_type`.
+const IMAGE_FORMATS: std::ops::Range<i64> = 0x10b0..0x10f0;
 
 /// Each section's name and contents, for text that is linked at `text_address`.
 pub(super) fn sections(description: &Description<'_>, text_address: u64) -> Result<Vec<(&'static str, Vec<u8>)>> {
@@ -62,6 +65,15 @@ struct Writer<'a> {
 
 fn text(text: &str) -> Value {
     Value::String(text.replace('\0', "").into())
+}
+
+/// The language's `CLK_` macros that are plain numbers.
+fn constants() -> impl Iterator<Item = (&'static str, i64)> {
+    predefined::names().filter(|name| name.starts_with("CLK_")).filter_map(|name| {
+        let body = predefined::macro_named(name)?.replacement;
+        let value = body.strip_prefix("0x").map_or_else(|| body.parse(), |digits| i64::from_str_radix(digits, 16));
+        Some((name, value.ok()?))
+    })
 }
 
 impl<'a> Writer<'a> {
@@ -154,7 +166,9 @@ impl<'a> Writer<'a> {
         };
         self.set_type(entry, subprogram.result);
         self.set_declared(entry, subprogram.declared);
-        self.lines(function, self.description.debug.position(subprogram.declared), lines);
+        if self.description.takes_breakpoints {
+            self.lines(function, self.description.debug.position(subprogram.declared), lines);
+        }
 
         let statics = self.description.statics.iter().copied();
         let mut variables: Vec<(&Variable, Place)> =
@@ -366,18 +380,7 @@ impl<'a> Writer<'a> {
                 Scalar::I8 => self.base(name, bytes, if signed { DW_ATE_signed_char } else { DW_ATE_unsigned_char }),
                 _ => self.base(name, bytes, if signed { DW_ATE_signed } else { DW_ATE_unsigned }),
             },
-            SourceTypeData::Vector { ref name, lane, lanes } => {
-                let (record, size, lane) = (
-                    self.named(DW_TAG_structure_type, None, Some(bytes)),
-                    size_of_type(debug, lane),
-                    self.source_type(lane),
-                );
-                for at in 0..lanes as usize {
-                    let name = if lanes <= 4 { "xyzw"[at..=at].into() } else { format!("s{at:x}") };
-                    self.member(record, Some(&name), lane, at as u64 * size);
-                }
-                self.wrapper(DW_TAG_typedef, Some(name), record)
-            }
+            SourceTypeData::Vector { ref name, lane, lanes } => self.vector(name, lane, lanes, bytes),
             SourceTypeData::Pointer { to, .. } => derived(self, DW_TAG_pointer_type, None, Some(bytes), to),
             SourceTypeData::Typedef { ref name, of } => derived(self, DW_TAG_typedef, Some(name), None, of),
             SourceTypeData::Const(of) => derived(self, DW_TAG_const_type, None, None, of),
@@ -417,9 +420,44 @@ impl<'a> Writer<'a> {
                 let pointer = self.wrapper(DW_TAG_pointer_type, None, descriptor);
                 self.wrapper(DW_TAG_typedef, Some(name), pointer)
             }
-            SourceTypeData::Sampler => self.unsigned("sampler_t", bytes),
+            SourceTypeData::Sampler => self.own_type("sampler_t", Self::sampler),
         };
         *self.types[ty].insert(entry)
+    }
+
+    fn vector(&mut self, name: &str, lane: SourceType, lanes: u32, bytes: u64) -> Entry {
+        let (debug, record) = (self.description.debug, self.named(DW_TAG_structure_type, None, Some(bytes)));
+        for at in 0..lanes as usize {
+            let (name, at) = (if lanes <= 4 { "xyzw"[at..=at].into() } else { format!("s{at:x}") }, at as u64);
+            // Debuggers print a byte as a character, but a bit-field as a number.
+            if let SourceTypeData::Scalar { scalar: Scalar::I8, signed, .. } = debug.types[lane] {
+                let wider = match signed {
+                    true => self.own_type("short", |this| this.base("short", 2, DW_ATE_signed)),
+                    false => self.unsigned("unsigned short", 2),
+                };
+                let bits = [(DW_AT_bit_size, Value::Udata(8)), (DW_AT_data_bit_offset, Value::Udata(8 * at))];
+                let named = [(DW_AT_name, text(&name)), (DW_AT_type, Value::UnitRef(wider))];
+                self.add(record, DW_TAG_member, named.into_iter().chain(bits));
+            } else {
+                let ty = self.source_type(lane);
+                self.member(record, Some(&name), ty, at * size_of_type(debug, lane));
+            }
+        }
+        self.wrapper(DW_TAG_typedef, Some(name), record)
+    }
+
+    /// An enumeration of every sampler, each named by the expression that makes it.
+    fn sampler(&mut self) -> Entry {
+        let mut samplers = vec![(String::new(), 0)];
+        for part in ["CLK_NORMALIZED_COORDS_", "CLK_ADDRESS_", "CLK_FILTER_"] {
+            let choices: Vec<_> = constants().filter(|(name, _)| name.starts_with(part)).collect();
+            let pairs = samplers.iter().flat_map(|sampler| choices.iter().map(move |choice| (sampler, choice)));
+            samplers = pairs.map(|((names, bits), (name, bit))| (format!("{names} | {name}"), bits | bit)).collect();
+        }
+        let values = samplers.iter().map(|(names, bits)| (&names[" | ".len()..], *bits));
+        let base = self.unsigned("unsigned int", 4);
+        let enumeration = self.enumeration(None, base, 4, values);
+        self.wrapper(DW_TAG_typedef, Some("sampler_t"), enumeration)
     }
 
     fn image_descriptor(&mut self) -> Entry {
@@ -429,12 +467,13 @@ impl<'a> Writer<'a> {
             self.unsigned("unsigned int", 4),
             self.named(DW_TAG_pointer_type, None, Some(8)),
         );
+        let format = self.enumeration(None, int, 4, constants().filter(|(_, value)| IMAGE_FORMATS.contains(value)));
         macro_rules! members {
             ($($name:ident: $ty:ident),*) => {
                 $(self.member(record, Some(stringify!($name)), $ty, offset_of!(ImageDescriptor, $name) as u64);)*
             };
         }
-        members!(width: int, height: int, depth: int, array_size: int, channel_order: int, channel_type: int, data: pointer, row_pitch: long, slice_pitch: long);
+        members!(width: int, height: int, depth: int, array_size: int, channel_order: format, channel_type: format, data: pointer, row_pitch: long, slice_pitch: long);
         record
     }
 }

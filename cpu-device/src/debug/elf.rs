@@ -3,16 +3,19 @@
 //! Every section that is loaded has its offset in the file as its address.
 
 use std::ffi::CStr;
+use std::ops::Range;
 
 use object::elf::*;
 use object::write::elf::{FileHeader, ProgramHeader, SectionHeader, Sym, Writer};
 use object::{Endianness, write};
 
-use super::description::Description;
+use super::description::{Description, Role};
 use super::dwarf;
 
 /// The one exported symbol, at the start of the code.
 pub(super) const TEXT_SYMBOL: &CStr = c"clift_text";
+/// A second name of every kernel, so that one breakpoint stops in whichever runs next.
+const KERNEL_LABEL: &str = "clift_kernel";
 /// The largest page of any system that we run on.
 const PAGE: usize = if cfg!(target_arch = "aarch64") { 1 << 16 } else { 1 << 12 };
 const DYNAMIC_ENTRIES: usize = 6;
@@ -20,6 +23,17 @@ const DYNAMIC_ENTRIES: usize = 6;
 pub(super) fn write(description: &Description<'_>) -> Result<Vec<u8>, String> {
     let sections = dwarf::sections(description, PAGE as u64).map_err(|error| error.to_string())?;
     write_with(description, &sections).map_err(|error| error.to_string())
+}
+
+/// The name, kind and extent of each symbol.
+fn local_symbols<'a>(description: &'a Description<'_>) -> impl Iterator<Item = (&'a str, u8, Range<u32>)> {
+    let functions = description.functions.iter();
+    let kernels = functions.clone().filter(|function| {
+        description.takes_breakpoints
+            && matches!(&function.role, Role::Source { subprogram, .. } if subprogram.is_kernel)
+    });
+    let labels = kernels.map(|kernel| (KERNEL_LABEL, STT_NOTYPE, kernel.code.start..kernel.code.start));
+    labels.chain(functions.map(|function| (function.name.as_str(), STT_FUNC, function.code.clone())))
 }
 
 fn write_with(description: &Description<'_>, sections: &[(&'static str, Vec<u8>)]) -> write::Result<Vec<u8>> {
@@ -43,10 +57,11 @@ fn write_with(description: &Description<'_>, sections: &[(&'static str, Vec<u8>)
     file.reserve_shstrtab_section_index();
     let exported = file.add_dynamic_string(TEXT_SYMBOL.to_bytes());
     file.reserve_dynamic_symbol_index();
-    let names: Vec<_> = description
-        .functions
-        .iter()
-        .map(|function| (file.add_string(function.name.as_bytes()), file.reserve_symbol_index(Some(text_index))).0)
+    let local_symbols: Vec<_> = local_symbols(description)
+        .map(|(name, kind, code)| {
+            file.reserve_symbol_index(Some(text_index));
+            (file.add_string(name.as_bytes()), kind, code)
+        })
         .collect();
     let [hash, symbols, strings, dynamic] =
         [file.reserve_hash(1, 2), file.reserve_dynsym(), file.reserve_dynstr(), file.reserve_dynamic(DYNAMIC_ENTRIES)]
@@ -120,13 +135,8 @@ fn write_with(description: &Description<'_>, sections: &[(&'static str, Vec<u8>)
         file.write(data);
     }
     file.write_null_symbol();
-    for (function, &name) in description.functions.iter().zip(&names) {
-        file.write_symbol(&symbol(
-            name,
-            STB_LOCAL << 4 | STT_FUNC,
-            text + u64::from(function.code.start),
-            function.code.len() as u64,
-        ));
+    for (name, kind, code) in &local_symbols {
+        file.write_symbol(&symbol(*name, STB_LOCAL << 4 | kind, text + u64::from(code.start), code.len() as u64));
     }
     file.write_strtab();
     file.write_shstrtab();
@@ -152,7 +162,7 @@ fn write_with(description: &Description<'_>, sections: &[(&'static str, Vec<u8>)
     for (((_, data), &offset), &name) in sections.iter().zip(&section_offsets).zip(&section_names) {
         file.write_section_header(&section(name, 0, 0, offset as u64, data.len() as u64));
     }
-    file.write_symtab_section_header(names.len() as u32 + 1);
+    file.write_symtab_section_header(local_symbols.len() as u32 + 1);
     file.write_strtab_section_header();
     file.write_shstrtab_section_header();
     Ok(bytes)

@@ -68,10 +68,13 @@ pub(super) fn is_own(metadata: &Metadata) -> bool {
     metadata.uid() == unsafe { libc::geteuid() }
 }
 
-/// Debuggers list a thread under this name, of which the system keeps 15 bytes.
+/// How much of a thread's name the system keeps.
+pub(super) const THREAD_NAME_BYTES: usize = 15;
+
+/// Debuggers list the calling thread under this name.
 pub(super) fn name_thread(name: &str) {
-    let mut bytes = [0; 16];
-    bytes.iter_mut().zip(name.bytes().take(15)).for_each(|(to, from)| *to = from);
+    let mut bytes = [0; THREAD_NAME_BYTES + 1];
+    bytes.iter_mut().zip(name.bytes().take(THREAD_NAME_BYTES)).for_each(|(to, from)| *to = from);
     // SAFETY: the name ends in a zero, within the 16 bytes that are read.
     unsafe { libc::prctl(libc::PR_SET_NAME, bytes.as_ptr()) };
 }

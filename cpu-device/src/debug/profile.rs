@@ -20,5 +20,8 @@ pub(crate) fn load(linked: &Linked, kernel: &str, functions: &[(Option<Func>, Ma
     };
     let (files, paths) = Files::lasting().with_sources(&module.debug);
     let functions = functions.iter().zip(starts).map(describe).collect();
-    Image::load(&Description { debug: &module.debug, paths, text, functions, statics: Vec::new() }, files)
+    Image::load(
+        &Description { debug: &module.debug, paths, text, functions, statics: Vec::new(), takes_breakpoints: true },
+        files,
+    )
 }

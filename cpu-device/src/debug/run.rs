@@ -8,8 +8,10 @@ use kernel_ir::Query;
 use kernel_ir::abi::ItemContext;
 
 use super::compile::{DebugCode, Entry};
+use super::fibers::Fibers;
 use super::item::Item;
-use super::{fibers, is_debugger_attached, threads};
+use super::loader::THREAD_NAME_BYTES;
+use super::{is_debugger_attached, threads};
 use crate::launch::{TileShape, Tiles, note_private_bounds, with_scratch};
 use crate::{Error, Launch, pool, settings};
 
@@ -17,6 +19,7 @@ use crate::{Error, Launch, pool, settings};
 const FIBER_LIMIT: usize = 16_384;
 
 /// The work-items of one group.
+#[derive(Clone, Copy)]
 pub(super) struct Group<'a> {
     pub code: &'a DebugCode,
     launch: &'a Launch,
@@ -43,10 +46,13 @@ impl Group<'_> {
         context
     }
 
-    /// A work-item's global id, as it is shown to the user.
+    /// What a work-item's thread is called: by its global id, or by its local id where that would not fit.
     pub fn name_of(&self, number: usize) -> String {
-        let ids = self.context_of(number)[Query::GlobalId].map(|id| id.to_string());
-        ids[..self.launch.range.dimensions].join(",")
+        let context = self.context_of(number);
+        let id = |query: Query| context[query].map(|id| id.to_string())[..self.launch.range.dimensions].join(",");
+        let names = [format!("item {}", id(Query::GlobalId)), id(Query::GlobalId)];
+        let fitting = names.into_iter().find(|name| name.len() <= THREAD_NAME_BYTES);
+        fitting.unwrap_or_else(|| format!("local {}", id(Query::LocalId)))
     }
 
     fn call(&self, item: &Item<'_>) {
@@ -82,14 +88,14 @@ impl DebugCode {
     pub fn run(&self, launch: &Launch) -> Result<(), Error> {
         let (range, kernel) = (&launch.range, &launch.kernel);
         let tiles = Tiles::new(range, TileShape::Group, 1);
-        let seen = self.entry(kernel.index, true)?;
+        let seen = self.entry(kernel.index, true);
         let Some(focus) = settings::get().focus else {
             return self.run_groups(launch, &tiles, 0..tiles.count(), seen, None);
         };
         let Some(chosen) = tiles.holding(range, focus) else { return launch.run_fast() };
         let variant = kernel.variants.choose(launch, std::time::Duration::ZERO)?;
         launch.share_variant(&variant, &tiles, 0..chosen)?;
-        self.run_groups(launch, &tiles, chosen..chosen + 1, self.entry(kernel.index, false)?, Some((focus, seen)))?;
+        self.run_groups(launch, &tiles, chosen..chosen + 1, self.entry(kernel.index, false), Some((focus, seen)))?;
         launch.share_variant(&variant, &tiles, chosen + 1..tiles.count())
     }
 
@@ -110,18 +116,20 @@ impl DebugCode {
         };
         let work = |runs: &mut dyn Iterator<Item = Range<u64>>| {
             with_scratch(self.stack_bytes, launch.arguments.local_bytes, &mut range.context(), |context| {
-                let mut outcome = Ok(());
-                for numbers in runs {
-                    tiles.visit(range, numbers, context, |&mut context| {
+                let (mut fibers, mut outcome) = (Fibers::new(self), Ok(()));
+                threads::with_crew(|crew| {
+                    let mut run = |&mut context: &mut ItemContext| {
                         let group = Group { code: self, launch, context, entry, focus };
-                        match (synchronises, is_watched) {
+                        match synchronises {
                             _ if outcome.is_err() => {}
-                            (false, _) => group.run_in_order(),
-                            (true, false) => outcome = fibers::run(&group),
-                            (true, true) => outcome = threads::run(&group),
+                            false => group.run_in_order(),
+                            // Threads cost far more than fibers, so they are for a user who will stop to look.
+                            true if is_watched && self.has_breakpoint(launch.kernel.index) => outcome = crew(group),
+                            true => outcome = fibers.run(&group),
                         }
-                    });
-                }
+                    };
+                    runs.for_each(|numbers| tiles.visit(range, numbers, context, &mut run));
+                });
                 outcome.map_err(|error| Error::out_of_memory("the work-items' stacks", error))
             })?
         };

@@ -14,7 +14,7 @@ use crate::program::Linked;
 use crate::{Error, Kernel, stack};
 
 /// The inliner recurses as deep as calls nest.
-const COMPILER_STACK_BYTES: usize = 256 << 20;
+pub(super) const COMPILER_STACK_BYTES: usize = 256 << 20;
 /// The largest frame that a group may have.
 const FRAME_BYTES_LIMIT: u64 = 1 << 30;
 

@@ -2,6 +2,7 @@
 
 mod assumptions;
 mod compile;
+pub mod inspect;
 mod specialise;
 mod variants;
 
