@@ -101,7 +101,9 @@ def item(target: lldb.SBTarget, wanted: str) -> str:
     for identity, thread, frame in work_items(target.process):
         if identity == padded(wanted.replace(" ", "")):
             target.process.SetSelectedThread(thread)
-            return execute(target, f"frame select {frame.idx}") if frame else "This work-item has not started."
+            if frame is not None:
+                thread.SetSelectedFrame(frame.idx)
+            return f"({identity}) {place(frame)}"
     raise Refusal(f"The running group has no work-item ({wanted}). `clift items` lists them.")
 
 

@@ -24,17 +24,27 @@ pub fn profile_folder() -> &'static Path {
     &FOLDER
 }
 
+fn build(targets: &[&str]) {
+    let folder = profile_folder();
+    let profile = if folder.ends_with("debug") { "dev".as_ref() } else { folder.file_name().unwrap() };
+    let mut cargo = Command::new(env!("CARGO"));
+    succeed(cargo.current_dir(repository()).args(["build", "--workspace", "--profile"]).arg(profile).args(targets));
+}
+
+/// Brings one of the workspace's programs up to date, and gives its path.
+pub fn build_program(name: &str) -> PathBuf {
+    build(&["--bin", name]);
+    profile_folder().join(name)
+}
+
 /// The library of the current profile. `cargo test` builds no cdylib, so the first call brings it up to date.
 pub fn library() -> &'static Path {
     static LIBRARY: LazyLock<PathBuf> = LazyLock::new(|| {
         if let Some(path) = env::var_os(OVERRIDE) {
             return fs::canonicalize(path).expect("the library to test exists");
         }
-        let folder = profile_folder();
-        let profile = if folder.ends_with("debug") { "dev".as_ref() } else { folder.file_name().unwrap() };
-        let mut cargo = Command::new(env!("CARGO"));
-        succeed(cargo.current_dir(repository()).args(["build", "--workspace", "--lib", "--profile"]).arg(profile));
-        folder.join(libloading::library_filename("clift"))
+        build(&["--lib"]);
+        profile_folder().join(libloading::library_filename("clift"))
     });
     &LIBRARY
 }

@@ -17,12 +17,14 @@ use kernel_ir::{Loc, Query, Scalar, SecondaryMap};
 use rustc_hash::FxHashMap;
 
 use super::description::{Description, FunctionDescription, Place, Role};
+use super::prepare::QUERIES;
 use super::results::size_of_type;
 use crate::backend::cranelift::debug_isa;
 
 /// The frame pointer, and the register that Cranelift pins.
 const REGISTERS: [Register; 2] =
     if cfg!(target_arch = "aarch64") { [AArch64::X29, AArch64::X21] } else { [X86_64::RBP, X86_64::R15] };
+const PINNED_NAME: &str = if cfg!(target_arch = "aarch64") { "x21" } else { "r15" };
 const ENCODING: Encoding = Encoding { format: Format::Dwarf32, version: 4, address_size: 8 };
 /// The values of `cl_channel_order` and `cl_channel_type`.
 const IMAGE_FORMATS: std::ops::Range<i64> = 0x10b0..0x10f0;
@@ -35,6 +37,7 @@ pub(super) fn sections(description: &Description<'_>, text_address: u64) -> Resu
         writer.variable(root, variable, place);
     }
     description.functions.iter().for_each(|function| writer.function(function));
+    writer.set(root, DW_AT_macro_info, Value::DebugMacinfoRef(DebugMacinfoOffset(0)));
     let mut sections = Sections::new(EndianVec::new(LittleEndian));
     writer.dwarf.write(&mut sections)?;
     let mut frames = FrameTable::default();
@@ -46,12 +49,27 @@ pub(super) fn sections(description: &Description<'_>, text_address: u64) -> Resu
         }
     }
     frames.write_debug_frame(&mut sections.debug_frame)?;
-    let mut all = Vec::new();
+    let mut all = vec![(SectionId::DebugMacinfo.name(), query_macros())];
     sections.for_each(|id, data| {
         all.extend((!data.slice().is_empty()).then(|| (id.name(), data.slice().to_vec())));
         Result::Ok(())
     })?;
     Ok(all)
+}
+
+/// The work-item functions as macros that read the pinned register, for gdb. Before version 15 it cannot call a function
+/// in a condition while there are several threads, and no version can in a core file.
+fn query_macros() -> Vec<u8> {
+    let mut section = Vec::new();
+    for (name, query) in QUERIES {
+        let (parameter, dimension) = if query == Query::WorkDim { ("", "0") } else { ("d", "d") };
+        let address = format!("${PINNED_NAME} + {}", ItemContext::offset(query, 0));
+        section.extend([DW_MACINFO_define.0, 0]);
+        section.extend(format!("{name}({parameter}) (((unsigned long *)({address}))[{dimension}])\0").bytes());
+    }
+    // Macros from line 0 hold everywhere, but the unit must still enter its first file.
+    section.extend([DW_MACINFO_start_file.0, 0, 1, DW_MACINFO_end_file.0, 0]);
+    section
 }
 
 struct Writer<'a> {

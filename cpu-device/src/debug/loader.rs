@@ -5,6 +5,7 @@
 
 use std::fs::{File, Metadata, Permissions};
 use std::io::{self, Write};
+use std::ops::Range;
 use std::os::fd::{AsRawFd, FromRawFd};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::PathBuf;
@@ -17,10 +18,25 @@ use super::folder::Files;
 use crate::Error;
 
 pub(crate) struct Image {
-    text: usize,
-    /// Closed before its file goes.
+    /// Closed before its addresses are retired and its file goes.
     _library: Library,
+    text: Addresses,
     _files: Files,
+}
+
+/// Where an image's code lies. Under a debugger no later image may lie there, since lldb would believe that its
+/// breakpoints are still in place.
+struct Addresses(Range<usize>);
+
+impl Drop for Addresses {
+    fn drop(&mut self) {
+        if is_debugger_attached() {
+            let (start, flags) =
+                (std::ptr::without_provenance_mut(self.0.start), libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
+            // SAFETY: it maps nothing over memory that is in use.
+            unsafe { libc::mmap(start, self.0.len(), libc::PROT_NONE, flags | libc::MAP_FIXED_NOREPLACE, -1, 0) };
+        }
+    }
 }
 
 impl Image {
@@ -37,11 +53,12 @@ impl Image {
         // SAFETY: the symbol is only taken as an address.
         let text = unsafe { library.get::<*const u8>(elf::TEXT_SYMBOL.to_bytes_with_nul()) }
             .map_err(|error| Error::DebugImage(error.to_string()))?;
-        Ok(Self { text: text.expose_provenance(), _library: library, _files: files })
+        let start = text.expose_provenance();
+        Ok(Self { text: Addresses(start..start + description.text.len()), _library: library, _files: files })
     }
 
     pub fn text(&self) -> *const u8 {
-        std::ptr::with_exposed_provenance(self.text)
+        std::ptr::with_exposed_provenance(self.text.0.start)
     }
 }
 

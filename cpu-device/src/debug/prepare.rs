@@ -11,7 +11,7 @@ use crate::launch::ArgumentLayout;
 use crate::program::Linked;
 
 /// The work-item functions that a debugger can call, say in a breakpoint's condition.
-const QUERIES: [(&str, Query); 9] = [
+pub(super) const QUERIES: [(&str, Query); 9] = [
     ("get_global_id", Query::GlobalId),
     ("get_local_id", Query::LocalId),
     ("get_group_id", Query::GroupId),

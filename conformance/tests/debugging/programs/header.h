@@ -1,0 +1,4 @@
+int tripled(int value)
+{
+    return 3 * value; // <tripled>
+}
