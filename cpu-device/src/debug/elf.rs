@@ -12,8 +12,8 @@ use object::{Endianness, write};
 use super::description::{Description, Role};
 use super::dwarf;
 
-/// The one exported symbol, at the start of the code.
-pub(super) const TEXT_SYMBOL: &CStr = c"clift_text";
+/// The one exported symbol. It is at the end of the code, where perf cannot take it for the name of a function.
+pub(super) const END_SYMBOL: &CStr = c"clift_text_end";
 /// A second name of every kernel, so that one breakpoint stops in whichever runs next.
 const KERNEL_LABEL: &str = "clift_kernel";
 /// The largest page of any system that we run on.
@@ -55,7 +55,7 @@ fn write_with(description: &Description<'_>, sections: &[(&'static str, Vec<u8>)
     file.reserve_symtab_section_index();
     file.reserve_strtab_section_index();
     file.reserve_shstrtab_section_index();
-    let exported = file.add_dynamic_string(TEXT_SYMBOL.to_bytes());
+    let exported = file.add_dynamic_string(END_SYMBOL.to_bytes());
     file.reserve_dynamic_symbol_index();
     let local_symbols: Vec<_> = local_symbols(description)
         .map(|(name, kind, code)| {
@@ -111,12 +111,12 @@ fn write_with(description: &Description<'_>, sections: &[(&'static str, Vec<u8>)
         st_value,
         st_size,
     };
-    file.write_hash(1, 2, |index| (index == 1).then(|| object::elf::hash(TEXT_SYMBOL.to_bytes())));
+    file.write_hash(1, 2, |index| (index == 1).then(|| object::elf::hash(END_SYMBOL.to_bytes())));
     file.write_null_dynamic_symbol();
-    file.write_dynamic_symbol(&symbol(exported, STB_GLOBAL << 4 | STT_NOTYPE, text, 0));
+    file.write_dynamic_symbol(&symbol(exported, STB_GLOBAL << 4 | STT_NOTYPE, text + text_bytes, 0));
     file.write_dynstr();
     file.write_align_dynamic();
-    let strings_bytes = TEXT_SYMBOL.count_bytes() as u64 + 2;
+    let strings_bytes = END_SYMBOL.count_bytes() as u64 + 2;
     let entries: [_; DYNAMIC_ENTRIES] = [
         (DT_HASH, hash),
         (DT_SYMTAB, symbols),

@@ -51,10 +51,10 @@ impl Image {
             .or_else(|_| open(files.add_in_memory(&bytes)))
             .map_err(Error::DebugImage)?;
         // SAFETY: the symbol is only taken as an address.
-        let text = unsafe { library.get::<*const u8>(elf::TEXT_SYMBOL.to_bytes_with_nul()) }
+        let end = unsafe { library.get::<*const u8>(elf::END_SYMBOL.to_bytes_with_nul()) }
             .map_err(|error| Error::DebugImage(error.to_string()))?;
-        let start = text.expose_provenance();
-        Ok(Self { text: Addresses(start..start + description.text.len()), _library: library, _files: files })
+        let end = end.expose_provenance();
+        Ok(Self { text: Addresses(end - description.text.len()..end), _library: library, _files: files })
     }
 
     pub fn text(&self) -> *const u8 {
