@@ -1,12 +1,12 @@
 //! One launch of a kernel: its arguments, its tiles, and the threads that claim them.
 
 mod arguments;
+mod claims;
 mod scratch;
 mod tiles;
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 pub use arguments::Argument;
@@ -107,8 +107,7 @@ impl Launch {
         Self::share(numbers, &|runs| self.run_tiles(variant, tiles, runs))
     }
 
-    /// Each thread that takes part calls `work` once. They claim ever smaller runs of tiles, so that few claims are
-    /// made and all finish together.
+    /// Each thread that takes part calls `work` once.
     pub(crate) fn share(
         numbers: Range<u64>,
         work: &(impl Fn(&mut dyn Iterator<Item = Range<u64>>) -> Result<(), Error> + Sync),
@@ -116,15 +115,11 @@ impl Launch {
         if numbers.is_empty() {
             return Ok(());
         }
-        let (next, threads) = (AtomicU64::new(numbers.start), pool::threads() as u64);
-        let end_of_run = |start: u64| start + ((numbers.end - start) / (4 * threads)).max(1);
-        let claim = || {
-            let start = next.fetch_update(Relaxed, Relaxed, |start| (start < numbers.end).then(|| end_of_run(start)));
-            start.ok().map(|start| start..end_of_run(start))
-        };
+        let threads = (numbers.end - numbers.start).min(pool::threads() as u64) as usize;
+        let claims = claims::Claims::new(numbers, threads);
         let failure = std::sync::OnceLock::new();
-        pool::share((numbers.end - numbers.start - 1).min(threads) as usize, &|| {
-            if let Err(error) = work(&mut std::iter::from_fn(claim)) {
+        pool::share(threads - 1, &|| {
+            if let Err(error) = work(&mut claims.runs()) {
                 let _ = failure.set(error);
             }
         });

@@ -85,7 +85,7 @@ pub(crate) fn gather_lanes(b: &mut Builder, picks: &[Pick]) -> Value {
     if let Some(loaded) = as_one_load(b, ty, &deepest) {
         return loaded;
     }
-    if picks.len() == 1 || deepest.iter().all(|pick| is_scalar(b, pick)) {
+    if deepest.iter().all(|&pick| pick == deepest[0]) || deepest.iter().all(|pick| is_scalar(b, pick)) {
         let lanes: Values = deepest.iter().map(|&pick| scalar_of(b, pick)).collect();
         return b.build(&lanes);
     }

@@ -1,13 +1,13 @@
 //! Unrolls loops whose number of turns can be found by running their counters.
 
 use cranelift_entity::SecondaryMap;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::copy::{Rules, copy};
 use super::counters::counters;
 use super::promote::close_loops;
-use crate::analysis::{Loop, Loops, Object, Objects};
+use crate::analysis::{Loop, Loops, Object, Objects, Place};
 use crate::fold::evaluate;
 use crate::{BinaryOp, Block, Function, Op, Terminator, Value};
 
@@ -38,12 +38,7 @@ pub fn unroll(function: &mut Function, budget: &mut usize) -> bool {
     let mut growth: SecondaryMap<Loop, usize> = SecondaryMap::new();
     let start = *budget;
     for this in loops.all() {
-        // An inner loop that is unrolled first may be all that the array needs.
-        let awaits_inner = loops.blocks(this)[1..].iter().any(|&block| plan.0[block] > 0);
-        let mut places = loops.insts(function, this).filter_map(|value| objects.place(function, value));
-        let indexes_array = !awaits_inner && places.any(|place| {
-            matches!(place.object, Object::Slot(slot) if function.slots[slot].bytes <= ARRAY_BYTES_LIMIT && function.op(place.base) != Op::SlotAddress(slot))
-        });
+        let indexes_array = indexes_array(function, &loops, &objects, this);
         let (size_limit, turn_limit) =
             if indexes_array { (ARRAY_SIZE_LIMIT, ARRAY_TURN_LIMIT) } else { (SIZE_LIMIT, TURN_LIMIT) };
         let size = loops.insts(function, this).count() + loops.blocks(this).len() + growth[this];
@@ -72,6 +67,23 @@ pub fn unroll(function: &mut Function, budget: &mut usize) -> bool {
         *function = copy(function, &mut plan);
     }
     *budget != start
+}
+
+/// Whether the loop indexes a small private array by what it counts from a constant.
+fn indexes_array(function: &Function, loops: &Loops, objects: &Objects, this: Loop) -> bool {
+    let mut counted: FxHashSet<Value> = loops.carried(function, this).filter(|&[_, first, _]| function.is_constant(first)).map(|[param, ..]| param).collect();
+    for &block in loops.blocks(this) {
+        let inner = loops.headed_by(block).into_iter().flat_map(|inner| loops.carried(function, inner));
+        counted.extend(inner.filter(|[_, first, _]| counted.contains(first)).map(|[param, ..]| param).collect::<Vec<_>>());
+        for &value in &function.blocks[block].insts {
+            match objects.place(function, value) {
+                Some(Place { object: Object::Slot(slot), base, .. }) if function.slots[slot].bytes <= ARRAY_BYTES_LIMIT && counted.contains(&base) => return true,
+                None if function.args(value).iter().any(|arg| counted.contains(arg)) => _ = counted.insert(value),
+                _ => {}
+            }
+        }
+    }
+    false
 }
 
 /// A constant, added to a value from outside the loop if there is one.
