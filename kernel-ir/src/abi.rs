@@ -4,6 +4,9 @@ use std::mem::offset_of;
 
 use crate::Query;
 
+/// The alignment of local memory, and the bytes on both sides of it that may be read and written.
+pub const LOCAL_MARGIN: usize = 4096;
+
 /// What an image argument points to. Sizes that the image does not have are 1.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(C)]

@@ -3,13 +3,16 @@
 use std::mem::offset_of;
 
 use kernel_ir::abi::ImageDescriptor;
-use kernel_ir::{ArgumentKind, Query};
+use kernel_ir::{ArgumentKind, Query, Space};
 use smallvec::SmallVec;
 
 use crate::Launch;
 
 /// While ids stay below this, no 32-bit arithmetic near them overflows.
 pub(super) const SMALL_ID_LIMIT: u64 = 1 << 30;
+
+/// The largest buffer that each thread may get a copy of.
+const COPY_BYTES_LIMIT: u64 = 1 << 20;
 
 /// The word of a descriptor that holds the channel order and type.
 pub(super) const FORMAT_WORD: usize = offset_of!(ImageDescriptor, channel_order) / 8;
@@ -62,6 +65,8 @@ pub(super) struct Shape {
     pub has_small_ids: bool,
     pub has_small_objects: bool,
     pub has_disjoint_buffers: bool,
+    /// A bit for each argument that is a buffer so small that a copy for each thread costs little beside the launch.
+    pub cheap_buffers: u64,
     /// The global size, rounded down to a power of two and no more than the widest gang.
     pub extent_class: [u32; 3],
 }
@@ -80,9 +85,28 @@ impl Shape {
             has_small_ids: (0..3).all(|at| range.offset[at].saturating_add(range.global[at]) < SMALL_ID_LIMIT as usize),
             has_small_objects: launch.arguments.are_small(),
             has_disjoint_buffers: launch.arguments.are_disjoint(),
+            cheap_buffers: if kernel.summary().may_wait { cheap_buffers(launch) } else { 0 },
             extent_class: range.global.map(|size| 1 << size.clamp(1, 64).ilog2()),
         }
     }
+}
+
+fn cheap_buffers(launch: &Launch) -> u64 {
+    let is_cheap = |&(kind, at): &(ArgumentKind, usize)| {
+        let bytes = launch.arguments.buffer_bytes(at).filter(|_| kind == ArgumentKind::Pointer(Space::Global));
+        bytes.is_some_and(|bytes| {
+            bytes as u64 <= launch.range.items().min(COPY_BYTES_LIMIT) && launch.arguments.words[at].is_multiple_of(4)
+        })
+    };
+    launch
+        .kernel
+        .layout
+        .places
+        .iter()
+        .take(64)
+        .enumerate()
+        .map(|(number, place)| u64::from(is_cheap(place)) << number)
+        .sum()
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

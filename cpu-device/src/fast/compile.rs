@@ -1,6 +1,6 @@
 //! The way from a kernel's IR to a variant's machine code.
 
-use kernel_ir::passes::{Effort, Inliner, bind_context, copy, inline, optimise, pass_context, prune};
+use kernel_ir::passes::{Effort, Inliner, bind_context, copy, inline, optimise, pass_context, prune, unshare_tallies};
 use kernel_ir::vectorise::Remark;
 use kernel_ir::workgroup::{Plan, group_function};
 use kernel_ir::{Builder, Func, Function, Type};
@@ -29,7 +29,7 @@ pub(super) fn compile(kernel: &Kernel, assumptions: Assumptions) -> Result<Varia
             tracing::info!("{}", remark.describe(&kernel.linked.library.module));
         }
         tracing::info!(?backend, ?assumptions, ?lowering, total = ?start.elapsed(), "compiled");
-        Ok((code, lowered.tile_shape))
+        Ok((code, lowered.tile_shape, lowered.tallies))
     };
     let work = || match attempt(if assumptions.shape.is_some() { Backend::best() } else { Backend::Cranelift }) {
         Err(reason @ Error::NotWide(_)) => {
@@ -39,8 +39,9 @@ pub(super) fn compile(kernel: &Kernel, assumptions: Assumptions) -> Result<Varia
         outcome => outcome,
     };
     let outcome = stack::try_with_stack(COMPILER_STACK_BYTES, work);
-    let (code, tile_shape) = outcome.map_err(|error| Error::out_of_memory("the compiler's stack", error))??;
-    Ok(Variant { code, tile_shape, assumptions, picoseconds: 0.into() })
+    let (code, tile_shape, tallies) =
+        outcome.map_err(|error| Error::out_of_memory("the compiler's stack", error))??;
+    Ok(Variant { code, tile_shape, tallies, assumptions, picoseconds: 0.into() })
 }
 
 /// A variant's code, ready for a back end.
@@ -50,12 +51,17 @@ pub(super) struct Lowered {
     /// The functions that were not inlined.
     pub callees: Vec<(Func, Function)>,
     pub tile_shape: TileShape,
+    pub tallies: Vec<usize>,
     pub remarks: Vec<Remark>,
 }
 
 pub(super) fn lower(kernel: &Kernel, assumptions: &Assumptions, backend: Backend) -> Result<Lowered, Error> {
     let linked = &kernel.linked;
     let mut item = specialise(kernel, assumptions);
+    let cheap = assumptions.shape.map_or(0, |shape| shape.cheap_buffers);
+    let tallies =
+        if cheap == 0 { Vec::new() } else { unshare_tallies(&mut item, |param| param < 64 && cheap >> param & 1 == 1) };
+    let tallies = tallies.into_iter().map(|param| kernel.layout.places[param].1).collect();
     pass_context(&mut item, &linked.library);
     let callees = remaining_callees(linked, &item, assumptions.effort());
     let merges = assumptions.merges_groups(kernel);
@@ -75,10 +81,9 @@ pub(super) fn lower(kernel: &Kernel, assumptions: &Assumptions, backend: Backend
     let mut entry = b.finish();
     prune(&mut entry);
     bind_context(&mut entry, context, &linked.locals, |_| false);
-    let row = if group.prefers_blocks { 128 } else { usize::MAX };
-    let tile_shape =
-        if merges { TileShape::Free { axis: group.axis, gang: group.widest_gang, row } } else { TileShape::Group };
-    Ok(Lowered { entry, callees, tile_shape, remarks })
+    let (axis, gang, row) = (group.axis, group.gang, group.longest_row.map_or(usize::MAX, usize::from));
+    let tile_shape = if merges { TileShape::Free { axis, gang, row } } else { TileShape::Group };
+    Ok(Lowered { entry, callees, tile_shape, tallies, remarks })
 }
 
 fn plan(assumptions: &Assumptions, merges: bool, backend: Backend) -> Plan {

@@ -23,6 +23,8 @@ const RESPECIALISING_FACTOR: u32 = 4;
 pub(crate) struct Variant {
     pub code: Code,
     pub tile_shape: TileShape,
+    /// The words of the argument block that must point to a copy of their buffer for each thread.
+    pub tallies: Vec<usize>,
     pub(super) assumptions: Assumptions,
     /// How long a work-item took in the last launch, or zero.
     pub(super) picoseconds: AtomicU64,

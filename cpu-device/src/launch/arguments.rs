@@ -126,6 +126,12 @@ impl Packed {
         self.extents.as_ref().is_some_and(|extents| (1..extents.len()).all(|at| apart(extents, at)))
     }
 
+    /// The size of the buffer that the argument at this word points to.
+    pub fn buffer_bytes(&self, word: usize) -> Option<usize> {
+        let extent = self.extents.as_ref()?.iter().find(|&&(start, _)| start as u64 == self.words[word])?;
+        Some(extent.1 - extent.0)
+    }
+
     pub fn are_small(&self) -> bool {
         self.extents
             .as_ref()

@@ -22,7 +22,9 @@ pub(super) struct Claims {
 
 impl Claims {
     pub fn new(tiles: Range<u64>, threads: usize) -> Self {
-        let bound = |number: usize| tiles.start + (u128::from(tiles.end - tiles.start) * number as u128 / threads as u128) as u64;
+        let bound = |number: usize| {
+            tiles.start + (u128::from(tiles.end - tiles.start) * number as u128 / threads as u128) as u64
+        };
         let shares = (0..threads).map(|number| Share { next: bound(number).into(), end: bound(number + 1) }).collect();
         Self { shares, arrivals: 0.into() }
     }
@@ -34,7 +36,8 @@ impl Claims {
         shares.flat_map(|share| {
             let end_of_run = |start: u64| start + ((share.end - start) / 4).max(1);
             std::iter::from_fn(move || {
-                let start = share.next.fetch_update(Relaxed, Relaxed, |start| (start < share.end).then(|| end_of_run(start)));
+                let start =
+                    share.next.fetch_update(Relaxed, Relaxed, |start| (start < share.end).then(|| end_of_run(start)));
                 start.ok().map(|start| start..end_of_run(start))
             })
         })
@@ -50,7 +53,8 @@ mod tests {
         for (tiles, threads) in [(5..6, 1), (0..7, 3), (10..1000, 4), (0..64, 64)] {
             let claims = Claims::new(tiles.clone(), threads);
             let mut all: Vec<u64> = std::thread::scope(|scope| {
-                let helpers: Vec<_> = (0..2).map(|_| scope.spawn(|| claims.runs().flatten().collect::<Vec<_>>())).collect();
+                let helpers: Vec<_> =
+                    (0..2).map(|_| scope.spawn(|| claims.runs().flatten().collect::<Vec<_>>())).collect();
                 claims.runs().flatten().chain(helpers.into_iter().flat_map(|helper| helper.join().unwrap())).collect()
             });
             all.sort_unstable();

@@ -3,6 +3,7 @@
 mod arguments;
 mod claims;
 mod scratch;
+mod tallies;
 mod tiles;
 
 use std::ops::Range;
@@ -127,14 +128,16 @@ impl Launch {
     }
 
     fn run_tiles(&self, variant: &Variant, tiles: &Tiles, runs: impl Iterator<Item = Range<u64>>) -> Result<(), Error> {
-        with_scratch(variant.code.stack_bytes, self.arguments.local_bytes, &mut self.range.context(), |context| {
-            for numbers in runs {
-                // SAFETY: the variant was compiled for this kernel's arguments and accepts this launch, and the stack is
-                // as large as its frames. What the kernel does with the user's pointers is the user's to answer for.
-                tiles.visit(&self.range, numbers, context, |context| unsafe {
-                    variant.code.entry()(self.arguments.words.as_ptr(), context)
-                });
-            }
+        tallies::with_copies(&self.arguments, &variant.tallies, |block| {
+            with_scratch(variant.code.stack_bytes, self.arguments.local_bytes, &mut self.range.context(), |context| {
+                for numbers in runs {
+                    // SAFETY: the variant was compiled for this kernel's arguments and accepts this launch, and the stack is
+                    // as large as its frames. What the kernel does with the user's pointers is the user's to answer for.
+                    tiles.visit(&self.range, numbers, context, |context| unsafe {
+                        variant.code.entry()(block.as_ptr(), context)
+                    });
+                }
+            })
         })
     }
 }

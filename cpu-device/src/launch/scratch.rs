@@ -3,14 +3,12 @@
 use std::cell::Cell;
 
 use kernel_ir::Query;
-use kernel_ir::abi::ItemContext;
+use kernel_ir::abi::{ItemContext, LOCAL_MARGIN};
 
 use crate::{Error, stack};
 
 /// For the host functions that kernels call.
 pub(crate) const STACK_MARGIN: usize = 256 << 10;
-/// The alignment of local memory, and the room on both sides of it for a small overrun.
-const LOCAL_MARGIN: usize = 4096;
 
 thread_local! {
     static LOCAL_MEMORY: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };

@@ -51,10 +51,10 @@ fn counts(global: [usize; 3], size: [usize; 3]) -> [u64; 3] {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum TileShape {
     Group,
-    /// Any shape, but best with rows along `axis` that are a multiple of `gang` long, and no longer than `row`.
+    /// Any shape, but best with rows along `axis` that are no longer than `row`, and sides that are multiples of `gang`.
     Free {
         axis: u8,
-        gang: u16,
+        gang: [u16; 3],
         row: usize,
     },
 }
@@ -73,10 +73,13 @@ impl Tiles {
             TileShape::Free { axis, gang, row } => {
                 let (mut size, mut room) = ([1; 3], range.items().div_ceil(pieces).max(1) as usize);
                 let axis = usize::from(axis);
-                size[axis] = room.min(row).next_multiple_of(gang.into()).min(range.global[axis]);
+                size[axis] = (room / usize::from(gang.iter().product::<u16>() / gang[axis]))
+                    .clamp(1, row)
+                    .next_multiple_of(gang[axis].into())
+                    .min(range.global[axis]);
                 room = room.div_ceil(size[axis]);
                 for dimension in (0..3).filter(|&dimension| dimension != axis) {
-                    size[dimension] = room.min(range.global[dimension]);
+                    size[dimension] = room.next_multiple_of(gang[dimension].into()).min(range.global[dimension]);
                     room = room.div_ceil(size[dimension]);
                 }
                 size

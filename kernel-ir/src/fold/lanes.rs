@@ -85,7 +85,11 @@ pub(crate) fn gather_lanes(b: &mut Builder, picks: &[Pick]) -> Value {
     if let Some(loaded) = as_one_load(b, ty, &deepest) {
         return loaded;
     }
-    if deepest.iter().all(|&pick| pick == deepest[0]) || deepest.iter().all(|pick| is_scalar(b, pick)) {
+    if deepest.iter().all(|&pick| pick == deepest[0]) {
+        let scalar = scalar_of(b, deepest[0]);
+        return b.splat(scalar, ty.lanes);
+    }
+    if deepest.iter().all(|pick| is_scalar(b, pick)) {
         let lanes: Values = deepest.iter().map(|&pick| scalar_of(b, pick)).collect();
         return b.build(&lanes);
     }

@@ -163,17 +163,21 @@ impl Expander<'_> {
             Scalar::I64 if [x, y].iter().all(|&operand| self.b.range(operand).fits(Scalar::I32)) => {
                 Some(self.b.binary(SMulHalves, x, y))
             }
+            Scalar::I64 if let Some(factor) = self.b.constant(y).filter(|factor| factor.count_ones() == 2) => {
+                let [high, low] = [factor.ilog2(), factor.trailing_zeros()].map(|count| self.imm(Shl, x, count.into()));
+                Some(self.b.add(high, low))
+            }
             Scalar::I64 => {
-                let mut sum = self.b.binary(UMulHalves, x, y);
+                let (low, mut crosses) = (self.b.binary(UMulHalves, x, y), self.b.int(ty, 0));
                 for (high, low) in [(x, y), (y, x)] {
                     if !self.b.range(high).is_within(0, u32::MAX.into()) {
                         let high = self.imm(LShr, high, 32);
                         let cross = self.b.binary(UMulHalves, high, low);
-                        let cross = self.imm(Shl, cross, 32);
-                        sum = self.b.add(sum, cross);
+                        crosses = self.b.add(crosses, cross);
                     }
                 }
-                Some(sum)
+                let high = self.imm(Shl, crosses, 32);
+                Some(self.b.add(low, high))
             }
             _ => None,
         }

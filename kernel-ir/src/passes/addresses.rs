@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::edit::{Edit, edit};
 use crate::analysis::{Flow, Object, Objects};
-use crate::{Access, BinaryOp, Builder, CastOp, Function, Op, Space, Type, Value};
+use crate::{Access, AtomicOp, BinaryOp, Builder, CastOp, Function, Op, Space, Type, Value};
 
 /// The largest constant, in elements or bytes, that is taken out of an index. [`Facts::small_objects`](crate::Facts)
 /// leaves room for it.
@@ -74,4 +74,46 @@ pub fn mark_unwritten(function: &mut Function) {
             function.values[value].op = Op::Load(Access { space: Space::Constant, ..access });
         }
     }
+}
+
+/// Finds which of the `candidates` among the parameters point to buffers that the kernel only adds 32-bit integers
+/// to, never looking at the sums. Those additions then need no lock, if each thread is given a buffer of its own.
+pub fn unshare_tallies(function: &mut Function, candidates: impl Fn(usize) -> bool) -> Vec<usize> {
+    let (objects, uses) = (Objects::new(function, &Flow::new(function).order), function.use_counts());
+    let (mut additions, mut otherwise_used) = (Vec::new(), FxHashSet::default());
+    for value in function.insts() {
+        let pointers = function.args(value).iter().filter(|&&arg| function.ty(arg) == Type::PTR);
+        let targets = pointers.map(|&pointer| objects.of(function, pointer));
+        match function.op(value) {
+            Op::Atomic(AtomicOp::Add | AtomicOp::Sub, _) if uses[value] == 0 && function.ty(value) == Type::I32 => {
+                additions.extend(targets.map(|object| (value, object)))
+            }
+            Op::PtrAdd | Op::Select => {}
+            Op::Load(access) | Op::Store(access)
+                if access.space == Space::Local
+                    && function.ty(*function.args(value).get(1).unwrap_or(&value)) != Type::PTR => {}
+            _ => otherwise_used.extend(targets),
+        }
+    }
+    let is_lost = |&(value, object): &(Value, Object)| {
+        object == Object::Unknown && !matches!(function.op(value), Op::Atomic(_, Space::Local))
+    };
+    if otherwise_used.contains(&Object::Unknown) || additions.iter().any(is_lost) {
+        return Vec::new();
+    }
+    let mut tallies = Vec::new();
+    for (value, object) in additions.into_iter().filter(|(_, object)| !otherwise_used.contains(object)) {
+        let param = function
+            .params()
+            .iter()
+            .position(|&param| object == Object::Param(param))
+            .filter(|&param| candidates(param));
+        if let (Some(param), Op::Atomic(op, _)) = (param, function.op(value)) {
+            function.values[value].op = Op::Atomic(op, Space::Local);
+            tallies.push(param);
+        }
+    }
+    tallies.sort_unstable();
+    tallies.dedup();
+    tallies
 }

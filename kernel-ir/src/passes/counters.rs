@@ -18,6 +18,18 @@ pub struct Counter {
 }
 
 impl Counter {
+    /// The most turns that the ranges of its ends allow.
+    pub fn most_turns(&self, function: &Function) -> Option<u64> {
+        let (Comparison::SLt | Comparison::ULt, limit) = self.limit? else { return None };
+        let (first, limit, step) = (
+            function.range(self.first),
+            function.range(limit),
+            function.signed_constant(self.step).filter(|&step| step > 0)?,
+        );
+        (first.is_non_negative() && limit.is_non_negative())
+            .then(|| (limit.max.saturating_sub(first.min).max(1) as u64).div_ceil(step as u64))
+    }
+
     /// Whether it steps so far that each turn is in a new part of memory, which the hardware does not foresee.
     pub fn leaps(&self, function: &Function) -> bool {
         function.signed_constant(self.step).is_none_or(|step| step >= 256)
@@ -75,6 +87,13 @@ pub fn bound_counters(function: &mut Function) -> bool {
     changed
 }
 
+/// What was added to `first` to make `limit`, if that cannot have overflowed.
+fn span(function: &Function, first: Value, limit: Value) -> Option<Value> {
+    let (x, y) = function.as_binary(BinaryOp::Add, limit)?;
+    let added = [(x, y), (y, x)].into_iter().find(|&(start, _)| start == first)?.1;
+    function.ranges[limit].filter(|_| function.range(first).is_non_negative()).map(|_| added)
+}
+
 /// Makes each counter whose start `varies` count from zero and adds the start where it is used. The count is then the
 /// same for all work-items, and the sum is as regular as the start.
 pub fn rebase_counters(function: &mut Function, varies: impl Fn(Value) -> bool) {
@@ -90,8 +109,17 @@ pub fn rebase_counters(function: &mut Function, varies: impl Fn(Value) -> bool) 
                 let sum =
                     prepend(b, header, |b| b.append(b.op(counter.next), b.ty(counter.first), &[counter.first, count]));
                 b.ranges[sum] = b.ranges[counter.param];
-                b.switch_to(latch);
-                let next = b.add(count, counter.step);
+                let next = prepend(b, header, |b| b.add(count, counter.step));
+                if let (Some((Comparison::SLt, limit)), Some(_), [test]) =
+                    (counter.limit, b.ranges[counter.param], loops.flow.predecessors(latch))
+                    && let Some(turns) = span(b, counter.first, limit)
+                {
+                    // Every work-item makes the same number of turns.
+                    b.switch_to(*test);
+                    let (goes_on, edges) = (b.compare(Comparison::SLt, next, turns), b.edges(*test).to_vec());
+                    let repeats = usize::from(edges[0].block != latch);
+                    b.terminate(Terminator::Branch(goes_on, [edges[repeats].clone(), edges[1 - repeats].clone()]));
+                }
                 b.blocks[preheader].terminator.edges_mut()[0].args.push(zero);
                 b.blocks[latch].terminator.edges_mut()[0].args.push(next);
                 rebased.insert(counter.param, sum);

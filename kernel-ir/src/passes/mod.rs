@@ -21,7 +21,7 @@ mod scalarise;
 mod sink;
 mod unroll;
 
-pub use addresses::{mark_unwritten, peel_index_constants};
+pub use addresses::{mark_unwritten, peel_index_constants, unshare_tallies};
 pub use context::{Locals, bind_context, pass_context};
 pub use copy::{Rules, copy, inline};
 pub use counters::{Counter, bound_counters, counters, rebase_counters};

@@ -2,9 +2,10 @@
 //! that do not use them.
 
 use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashSet;
 
 use crate::analysis::Loops;
-use crate::{Block, Function, Value};
+use crate::{Block, Function, Op, Space, Value};
 
 pub fn sink(function: &mut Function) {
     let loops = Loops::new(function);
@@ -55,4 +56,38 @@ pub fn sink(function: &mut Function) {
     for (block, arrived) in arrivals.iter() {
         function.blocks[block].insts.splice(0..0, arrived.iter().rev().copied());
     }
+    loops.order.iter().for_each(|&block| delay(function, block));
+}
+
+/// Puts off each load and scalar instruction until just before its first user, so that it holds a register briefly.
+/// Vector arithmetic keeps its order, in which independent chains alternate.
+fn delay(function: &mut Function, block: Block) {
+    let insts = std::mem::take(&mut function.blocks[block].insts);
+    let (mut placed, mut waiting, mut loads) = (Vec::with_capacity(insts.len()), FxHashSet::default(), Vec::new());
+    let mut place = |waiting: &mut FxHashSet<Value>, value: Value| {
+        let mut stack = vec![value];
+        while let Some(&top) = stack.last() {
+            match function.args(top).iter().find(|arg| waiting.contains(arg)) {
+                Some(&arg) => stack.extend(waiting.take(&arg)),
+                None => placed.extend(stack.pop()),
+            }
+        }
+    };
+    for &value in &insts {
+        let op = function.op(value);
+        if op.reads_only() || (op.is_pure() && (op == Op::Splat || !function.ty(value).is_vector())) {
+            waiting.insert(value);
+            let never_changes = matches!(op, Op::Load(access) if access.space == Space::Constant);
+            loads.extend((op.reads_only() && !never_changes).then_some(value));
+            continue;
+        }
+        for load in loads.drain(..if op.has_effect() { loads.len() } else { 0 }) {
+            waiting.take(&load).into_iter().for_each(|load| place(&mut waiting, load));
+        }
+        place(&mut waiting, value);
+    }
+    for value in insts {
+        waiting.take(&value).into_iter().for_each(|value| place(&mut waiting, value));
+    }
+    function.blocks[block].insts = placed;
 }

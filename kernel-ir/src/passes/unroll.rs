@@ -17,6 +17,7 @@ const SIZE_LIMIT: usize = 700;
 const ARRAY_SIZE_LIMIT: usize = 8000;
 const ARRAY_BYTES_LIMIT: u32 = 512;
 const BARRIER_LOOP_SIZE_LIMIT: usize = 70;
+const UNCERTAIN_TURN_LIMIT: u32 = 4;
 const TURN_LIMIT: u32 = 32;
 const ARRAY_TURN_LIMIT: u32 = 128;
 /// How deep a counter's expression may be.
@@ -52,7 +53,15 @@ pub fn unroll(function: &mut Function, budget: &mut usize) -> bool {
         let is_walk = || counters(function, &loops, &homes, this).iter().any(|counter| counter.limit.is_some());
         let stays =
             if synchronises { is_walk() || size > BARRIER_LOOP_SIZE_LIMIT } else { keeps_loops && !indexes_array };
-        if let Some(turns) = run.count_turns(if stays { 1 } else { most }) {
+        // As in `for (i = lid; i < 18; i += 16)`, where each turn then has a test of the id.
+        let by_ranges = || {
+            let turns = counters(function, &loops, &homes, this)
+                .iter()
+                .filter_map(|counter| counter.most_turns(function))
+                .min()?;
+            u32::try_from(turns).ok().filter(|&turns| turns <= most.min(UNCERTAIN_TURN_LIMIT) && !synchronises)
+        };
+        if let Some(turns) = run.count_turns(if stays { 1 } else { most }).or_else(by_ranges) {
             plan.0[loops.header(this)] = turns;
             let added = size * (turns as usize - 1);
             *budget = budget.saturating_sub(added + 1);
@@ -71,13 +80,22 @@ pub fn unroll(function: &mut Function, budget: &mut usize) -> bool {
 
 /// Whether the loop indexes a small private array by what it counts from a constant.
 fn indexes_array(function: &Function, loops: &Loops, objects: &Objects, this: Loop) -> bool {
-    let mut counted: FxHashSet<Value> = loops.carried(function, this).filter(|&[_, first, _]| function.is_constant(first)).map(|[param, ..]| param).collect();
+    let mut counted: FxHashSet<Value> = loops
+        .carried(function, this)
+        .filter(|&[_, first, _]| function.is_constant(first))
+        .map(|[param, ..]| param)
+        .collect();
     for &block in loops.blocks(this) {
         let inner = loops.headed_by(block).into_iter().flat_map(|inner| loops.carried(function, inner));
-        counted.extend(inner.filter(|[_, first, _]| counted.contains(first)).map(|[param, ..]| param).collect::<Vec<_>>());
+        counted
+            .extend(inner.filter(|[_, first, _]| counted.contains(first)).map(|[param, ..]| param).collect::<Vec<_>>());
         for &value in &function.blocks[block].insts {
             match objects.place(function, value) {
-                Some(Place { object: Object::Slot(slot), base, .. }) if function.slots[slot].bytes <= ARRAY_BYTES_LIMIT && counted.contains(&base) => return true,
+                Some(Place { object: Object::Slot(slot), base, .. })
+                    if function.slots[slot].bytes <= ARRAY_BYTES_LIMIT && counted.contains(&base) =>
+                {
+                    return true;
+                }
                 None if function.args(value).iter().any(|arg| counted.contains(arg)) => _ = counted.insert(value),
                 _ => {}
             }

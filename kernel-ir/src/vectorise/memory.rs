@@ -3,11 +3,20 @@
 use super::emit::Vectoriser;
 use super::lanes::Spills;
 use super::shapes::Shape;
-use crate::{Access, BinaryOp, Comparison, Edge, Op, Type, UnaryOp, Value};
+use crate::abi::LOCAL_MARGIN;
+use crate::{Access, BinaryOp, Comparison, Edge, Op, Space, Type, UnaryOp, Value};
 
 /// A load of strided lanes reads the gaps too if that takes at most this many times the bytes. The gaps lie between
 /// two lanes, and so inside the object.
 const SPARSEST_SPAN: u64 = 4;
+
+/// An access that may reach into a neighbouring object, which the optimiser must not reason about.
+const AROUND: Access = Access { volatile: true, ..Access::to(Space::Local) };
+
+/// Whether every other element is skipped.
+fn is_sparse(ty: Type, stride: i64) -> bool {
+    stride == 2 * i64::from(ty.bytes()) && ty.bytes() <= 8
+}
 
 impl Vectoriser<'_> {
     /// Runs `usual` if `condition` holds and `rare` if not, and gives the result of whichever ran.
@@ -62,6 +71,10 @@ impl Vectoriser<'_> {
             None => {
                 self.remark("this load is a gather: its addresses follow no pattern");
                 Some(self.gather(ty, address, access))
+            }
+            Some(stride) if self.has_room_around(ty, stride, access) => {
+                let (is_linear, first) = (self.guard(address), self.first(address));
+                self.either(is_linear, true, |this| Some(this.strided_load(ty, first, stride, AROUND)), one_by_one)
             }
             Some(stride) => match self.machine_mask(ty, stride) {
                 Some(mask) => {
@@ -138,6 +151,18 @@ impl Vectoriser<'_> {
                 self.b.store(address, stored, access);
                 None
             }
+            Shape::Linear { stride, .. }
+                if stride > 0 && self.has_room_around(ty, stride, access)
+                    || access.space == Space::Local && is_sparse(ty, stride) =>
+            {
+                let (is_linear, first, vector) = (self.guard(address), self.first(address), self.vector(stored));
+                self.either(
+                    is_linear,
+                    true,
+                    |this| this.blended_store(first, vector, stride),
+                    |this| this.one_by_one(value, false),
+                )
+            }
             Shape::Linear { stride, .. } if stride.unsigned_abs() == ty.bytes().into() => {
                 let (is_regular, first, vector) = (self.is_regular(address), self.first(address), self.vector(stored));
                 let mask = self.machine_mask(ty, stride);
@@ -159,9 +184,54 @@ impl Vectoriser<'_> {
                     }
                     None => "this store is a scatter: its addresses follow no pattern".into(),
                 });
-                self.one_by_one(value, true)
+                self.scatter(value, access)
             }
         }
+    }
+
+    fn scatter(&mut self, value: Value, access: Access) -> Option<Value> {
+        let (&[address, stored], None) = (self.source.args(value), self.mask) else {
+            return self.one_by_one(value, false);
+        };
+        let (spills, vector, each) = (self.spill(&[address]), self.vector(stored), self.source.ty(stored).lanes);
+        for item in 0..self.width {
+            let (number, own) = (
+                self.b.int(Type::I64, item.into()),
+                self.b.shuffle(&[vector], &(item * each..(item + 1) * each).collect::<Vec<_>>()),
+            );
+            let address = self.lane(&spills, address, number);
+            self.b.store(address, own, access);
+        }
+        None
+    }
+
+    /// Whether a masked access may touch the lanes that are masked off. Local memory is this thread's alone, and has
+    /// room on both sides.
+    fn has_room_around(&self, ty: Type, stride: i64, access: Access) -> bool {
+        let is_close = stride.unsigned_abs() == ty.bytes().into() || is_sparse(ty, stride);
+        self.mask.is_some()
+            && access.space == Space::Local
+            && is_close
+            && stride.abs() * i64::from(self.width) <= LOCAL_MARGIN as i64
+    }
+
+    /// Writes back what the gaps and the lanes that are masked off held.
+    fn blended_store(&mut self, first: Value, mut vector: Value, stride: i64) -> Option<Value> {
+        let (ty, width) = (self.b.ty(vector), self.width);
+        let (each, step) = (ty.lanes / width, (stride / i64::from(ty.scalar.bytes())) as u16);
+        let span = self.b.load(ty.with_lanes(step * (width - 1) + each), first, AROUND);
+        if let Some(mask) = self.mask {
+            let (mask, old) = (
+                self.repeat(mask, each),
+                self.b
+                    .shuffle(&[span], &(0..ty.lanes).map(|lane| lane / each * step + lane % each).collect::<Vec<_>>()),
+            );
+            vector = self.b.select(mask, vector, old);
+        }
+        let from = |lane: u16| if lane % step < each { lane / step * each + lane % step } else { ty.lanes + lane };
+        let merged = self.b.shuffle(&[vector, span], &(0..self.b.ty(span).lanes).map(from).collect::<Vec<_>>());
+        self.b.store(first, merged, AROUND);
+        None
     }
 
     fn dense_store(&mut self, mut start: Value, mut vector: Value, stride: i64, access: Access) -> Option<Value> {

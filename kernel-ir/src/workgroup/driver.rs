@@ -22,7 +22,7 @@ pub(super) fn drive(signature: Function, regions: Regions, context: &Context<'_>
         None => b.query(Query::LocalSize, dimension),
     });
     let areas: Values = regions.areas.iter().map(|&(bytes, align)| b.temporary(bytes, align)).collect();
-    let mut driver = Driver { b, context, extents, areas, remarks, widest_gang: 1 };
+    let mut driver = Driver { b, context, extents, areas, remarks, gang: [1; 3], longest_row: None };
     match regions.schedule {
         Schedule::Once => driver.region(&regions.regions[0]),
         Schedule::Together if regions.is_sequence => regions.regions.iter().for_each(|region| driver.region(region)),
@@ -33,7 +33,7 @@ pub(super) fn drive(signature: Function, regions: Regions, context: &Context<'_>
     relax_local_atomics(&mut group);
     promote(&mut group);
     tidy(&mut group);
-    Group { function: group, axis: context.axis, widest_gang: driver.widest_gang, prefers_blocks: false }
+    Group { function: group, axis: context.axis, gang: driver.gang, longest_row: driver.longest_row }
 }
 
 /// A group runs on one thread, so nothing can come between a load and a store in local memory.
@@ -78,12 +78,16 @@ struct Driver<'a> {
     /// The private objects, the saved values and the shared state, if there are barriers.
     areas: Values,
     remarks: &'a mut Vec<Remark>,
-    widest_gang: u16,
+    gang: [u16; 3],
+    longest_row: Option<u16>,
 }
 
 /// What every call of a region in one row shares.
+#[derive(Clone, Copy)]
 struct Row<'a> {
     ids: [Value; 3],
+    /// How many rows from this one run together.
+    rows: u16,
     /// The number of the row's first work-item.
     first_item: Value,
     inputs: &'a [Value],
@@ -179,24 +183,67 @@ impl Driver<'_> {
             .any(|block| has_own_effect(function, block, state_param.map(|at| function.params()[at])))
         {
             // Every work-item would leave the same state.
-            self.call(&Row { ids: [zero; 3], first_item: zero, inputs: &inputs }, function, zero);
+            self.call(&Row { ids: [zero; 3], rows: 1, first_item: zero, inputs: &inputs }, function, zero);
             return;
         }
         let mut versions = Versions::new(function, state_param, self.context);
         let axis = usize::from(self.context.axis);
-        let [middle, outer] = [[1, 2], [0, 2], [0, 1]][axis];
+        let [middle, outer] = self.context.across();
         self.count_to(self.extents[outer], |this, plane| {
-            this.count_to(this.extents[middle], |this, row| {
+            this.rows_in_steps(versions.rows, |this, row, rows| {
                 let mut ids = [zero; 3];
                 (ids[middle], ids[outer]) = (row, plane);
                 let rows_before = this.b.mul(plane, this.extents[middle]);
                 let rows_before = this.b.add(rows_before, row);
                 let first_item = this.b.mul(rows_before, this.extents[axis]);
-                this.row(&Row { ids, first_item, inputs: &inputs }, &mut versions);
+                this.row(&Row { ids, rows, first_item, inputs: &inputs }, &mut versions);
             });
         });
-        self.widest_gang = self.widest_gang.max(versions.wide);
+        (self.gang[axis], self.gang[middle], self.longest_row) = (versions.wide, versions.rows, versions.longest_row);
         self.remarks.append(&mut versions.remarks);
+    }
+
+    /// Builds the loop over a plane's rows, which takes `step` at a time while that many are left, and then one.
+    fn rows_in_steps(&mut self, step: u16, mut body: impl FnMut(&mut Self, Value, u16)) {
+        let extent = self.extents[self.context.across()[0]];
+        if step == 1 {
+            return self.count_to(extent, |this, row| body(this, row, 1));
+        }
+        let (zero, is_whole) =
+            (self.b.int(Type::I64, 0), self.b.constant(extent).is_some_and(|rows| rows.is_multiple_of(step.into())));
+        self.repeat(zero, self.offsets_below(extent), |this, row| {
+            let mut next = this.b.binary_imm(Add, row, step.into());
+            if is_whole {
+                body(this, row, step);
+            } else {
+                let (fit, join) = (this.b.compare(SLe, next, extent), this.b.add_block());
+                for (arm, rows) in this.b.fork(fit).into_iter().zip([step, 1]) {
+                    this.b.switch_to(arm);
+                    body(this, row, rows);
+                    let reached = this.b.binary_imm(Add, row, rows.into());
+                    this.b.jump(Edge::new(join, &[reached]));
+                }
+                this.b.switch_to(join);
+                next = this.b.add_param(join, Type::I64);
+            }
+            (next, this.b.compare(SLt, next, extent))
+        });
+    }
+
+    /// Runs one gang in each of the rows.
+    fn gang(&mut self, row: &Row<'_>, versions: &mut Versions<'_>, (part, width): (Part, u16), offset: Value) {
+        if let Some(jammed) = versions.jammed(part, width, row.rows) {
+            self.call(row, &jammed, offset);
+            return;
+        }
+        let (function, rows) = (versions.get(part, width), self.b.int(Type::I64, row.rows.into()));
+        self.count_to(rows, |this, down| {
+            let (mut row, middle) = (*row, this.context.across()[0]);
+            let skipped = this.b.mul(down, this.extents[usize::from(this.context.axis)]);
+            (row.ids[middle], row.first_item) =
+                (this.b.add(row.ids[middle], down), this.b.add(row.first_item, skipped));
+            this.call(&row, &function, offset);
+        });
     }
 
     /// Inlines `function` for the gang that starts `offset` work-items into the row.
@@ -209,15 +256,22 @@ impl Driver<'_> {
     }
 
     /// Runs gangs from `offset`, where one fits, for as long as they fit below `end`. Gives where they stop.
-    fn gangs(&mut self, row: &Row<'_>, function: &Function, width: u16, offset: Value, end: Value) -> Value {
+    fn gangs(
+        &mut self,
+        row: &Row<'_>,
+        versions: &mut Versions<'_>,
+        (part, width): (Part, u16),
+        offset: Value,
+        end: Value,
+    ) -> Value {
         let last_start = self.b.binary_imm(Sub, end, width.into());
         let (first, last) = (self.b.range(offset), self.b.range(last_start));
         if last.max.saturating_sub(first.min) < width.into() {
-            self.call(row, function, offset);
+            self.gang(row, versions, (part, width), offset);
             return self.b.binary_imm(Add, offset, width.into());
         }
         self.repeat(offset, Some(Range { min: first.min.max(0), max: last.max.min(ROW_LIMIT) }), |this, offset| {
-            this.call(row, function, offset);
+            this.gang(row, versions, (part, width), offset);
             let next = this.b.binary_imm(Add, offset, width.into());
             (next, this.b.compare(SLe, next, last_start))
         })
@@ -259,7 +313,7 @@ impl Driver<'_> {
         match [from, start, end, stop].map(|offset| self.b.signed_constant(offset)) {
             [Some(0), Some(start), Some(end), Some(stop)] => self.known_row(row, versions, start..end, stop),
             _ if versions.wide == 1 && versions.bounds.is_none() => {
-                _ = self.gangs(row, &versions.get(Part::Anywhere, 1), 1, from, stop)
+                _ = self.gangs(row, versions, (Part::Anywhere, 1), from, stop)
             }
             _ => self.any_row(row, versions, from, [start, end], stop),
         }
@@ -292,7 +346,7 @@ impl Driver<'_> {
                 let covered = (end - offset) / i64::from(width) * i64::from(width);
                 if covered > 0 {
                     let [from, to] = [offset, offset + covered].map(|offset| self.b.int(Type::I64, offset));
-                    self.gangs(row, &versions.get(part, width), width, from, to);
+                    self.gangs(row, versions, (part, width), from, to);
                     offset += covered;
                 }
             }
@@ -335,12 +389,12 @@ impl Driver<'_> {
                 if this.b.constant(runs) != Some(0) {
                     let [yes, no] = this.b.fork(runs);
                     this.b.switch_to(yes);
-                    let reached = this.gangs(row, &versions.get(part, width), width, first, end);
+                    let reached = this.gangs(row, versions, (part, width), first, end);
                     this.b.jump(Edge::new(join, &[reached]));
                     this.b.switch_to(no);
                 }
             }
-            let reached = this.gangs(row, &versions.get(Part::Anywhere, 1), 1, offset, stop);
+            let reached = this.gangs(row, versions, (Part::Anywhere, 1), offset, stop);
             this.b.jump(Edge::new(join, &[reached]));
             this.b.switch_to(join);
             (next, this.b.compare(SLt, next, length))

@@ -28,7 +28,7 @@ fn timing(function: &Function, value: Value) -> (f32, f32) {
         Op::Binary(BinaryOp::FDiv) | Op::Unary(UnaryOp::Sqrt) => (4.5, 14.0),
         Op::Call(_) | Op::CallHost(_) => (30.0, 30.0),
         Op::Atomic(_, space) if space != Space::Local => (12.0, 12.0),
-        Op::Load(_) | Op::MaskedLoad(_) => (0.3, 6.0),
+        Op::Load(_) | Op::MaskedLoad(_) => (0.35, 6.0),
         Op::Store(_) | Op::Atomic(..) => (0.8, 1.0),
         Op::MaskedStore(_) => (4.0, 1.0),
         Op::Shuffle(_) | Op::Pack { .. } | Op::Insert(_) | Op::Extract(_) | Op::MaskBits => (0.5, 2.0),
@@ -48,6 +48,7 @@ pub(super) struct Estimate {
     loops: Loops,
     /// The instructions that a wider gang has more of: those on vectors, and those that feed or drain single lanes.
     scales: SecondaryMap<Value, bool>,
+    uses: SecondaryMap<Value, u32>,
     registers: f32,
 }
 
@@ -71,7 +72,7 @@ impl Estimate {
                 scales[lane] = true;
             }
         }
-        Self { function, loops, scales, registers: target.vector_registers as f32 }
+        Self { uses: function.use_counts(), function, loops, scales, registers: target.vector_registers as f32 }
     }
 
     /// The cycles for one call, were the gang `copies` times as wide.
@@ -94,7 +95,9 @@ impl Estimate {
         let function = &self.function;
         let insts = || blocks.iter().flat_map(|&block| function.blocks[block].insts.iter().copied());
         let held = self.most_held(this, blocks) * copies;
-        let spilling = 1.0 + 0.9 * (held - self.registers).max(0.0) / held.max(1.0);
+        let in_tight_loop = this.is_some() && insts().count() < 100;
+        let spilling =
+            1.0 + if in_tight_loop { 3.0 } else { 1.1 } * (held + 1.0 - self.registers).max(0.0) / held.max(1.0);
         let branches = blocks.iter().filter(|&&block| function.edges(block).len() > 1).count() as f32;
         let (mut clock, mut entered, mut turn_started, mut chain) = (0f32, 0f32, 0f32, 0f32);
         let mut waiting = std::collections::VecDeque::new();
@@ -128,11 +131,13 @@ impl Estimate {
     }
 
     /// The most vectors that these blocks make and hold at once. Those from outside can stay in memory, and so can
-    /// those just loaded.
+    /// those that are loaded for one use.
     fn most_held(&self, this: Option<Loop>, blocks: &[Block]) -> f32 {
         let function = &self.function;
         let counts = |value: Value| {
-            self.scales[value] && function.ty(value).is_vector() && !matches!(function.op(value), Op::Load(_))
+            self.scales[value]
+                && function.ty(value).is_vector()
+                && (self.uses[value] > 1 || !matches!(function.op(value), Op::Load(_)))
         };
         let mut live = rustc_hash::FxHashSet::default();
         let made: rustc_hash::FxHashSet<Value> = blocks

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::Context;
 use super::estimate::{Estimate, frequency};
 use super::interior::interior;
+use super::jam::{Rows, jam};
 use super::privatise::privatise;
 use crate::analysis::Loops;
 use crate::legalise::{Target, legalise};
@@ -18,11 +19,14 @@ use crate::{AtomicOp, Block, Function, Loc, Op, Space, Value};
 const SIZE_LIMIT: usize = 40_000;
 /// The most vector instructions that a gang's function should have.
 const WIDENED_SIZE_LIMIT: usize = 60_000;
+const CACHE_LINE: u64 = 64;
 const MISS_CYCLES: f32 = 100.0;
 /// A mask has one bit for each work-item.
 const WIDTH_LIMIT: u16 = 64;
 /// How much better a wider gang must promise to be, since it leaves longer remainders.
 const WIDENING_GAIN: f32 = 1.04;
+const JAMMING_GAIN: f32 = 1.12;
+const JAM_SIZE_LIMIT: usize = 1500;
 
 /// The dimension along which the kernel's accesses lie closest together.
 pub(super) fn best_axis(kernel: &Function, context: &Context<'_>) -> u8 {
@@ -111,6 +115,8 @@ struct Form {
     /// The fewest work-items that fill its registers, and the best number.
     narrow: u16,
     wide: u16,
+    /// How many rows a gang best runs at once.
+    rows: u16,
     cycles_each: f32,
 }
 
@@ -127,6 +133,9 @@ pub(super) struct Versions<'a> {
     made: FxHashMap<(Part, u16), Rc<Function>>,
     pub narrow: u16,
     pub wide: u16,
+    /// How many rows to run at once.
+    pub rows: u16,
+    pub longest_row: Option<u16>,
     /// Gives the ends of a row's interior, if that is not the whole row.
     pub bounds: Option<Function>,
     /// The bounds must be asked for again where they say.
@@ -153,6 +162,8 @@ impl<'a> Versions<'a> {
             made,
             narrow: 1,
             wide: 1,
+            rows: 1,
+            longest_row: None,
             bounds,
             is_periodic: false,
             may_repeat: state.is_none() && is_repeatable(region),
@@ -196,7 +207,8 @@ impl<'a> Versions<'a> {
         });
         let forms = [self.form(body, lanes, longest.is_some(), target)].into_iter().chain(packed.filter(|_| lanes > 1));
         // The estimate knows nothing of mispredicted branches, which cost single work-items most.
-        let single = 1.25 * self.estimate(body, target).cycles(1) + missing_cycles(body);
+        let branches = shapes.divergence.visits.values().any(|visit| visit.diverges);
+        let single = if branches { 1.25 } else { 1.0 } * self.estimate(body, target).cycles(1) + missing_cycles(body);
         let best = forms
             .min_by(|x, y| x.cycles_each.total_cmp(&y.cycles_each))
             .filter(|best| best.wide > 1 && best.cycles_each < single);
@@ -205,12 +217,21 @@ impl<'a> Versions<'a> {
                 .remarks
                 .push(Remark { loc, text: "not vectorised: one work-item at a time is cheaper".into() });
         };
+        let rows = if best.rows > 1 { format!(" and {} rows deep", best.rows) } else { String::new() };
+        let has_rows = context.plan.typical[context.across()[0]] >= 16;
+        let leaps = |function: &Function| self.longest_stride(function, |_| true) >= CACHE_LINE;
+        self.longest_row = match () {
+            () if has_rows && leaps(&best.function) => Some(best.wide.max(16)),
+            () if has_rows && !shapes.loops.is_empty() && best.rows > 1 => Some(4 * best.wide),
+            () => None,
+        };
+        self.rows = best.rows;
         let vectors = longest.map_or("", |_| {
             if best.splits_vectors { ", with short vectors split" } else { ", with short vectors packed" }
         });
         self.remarks.push(Remark {
             loc,
-            text: format!("vectorised {} work-items wide along dimension {}{vectors}", best.wide, context.axis),
+            text: format!("vectorised {} work-items wide along dimension {}{rows}{vectors}", best.wide, context.axis),
         });
         (self.narrow, self.wide, self.splits_vectors, self.prepared) =
             (best.narrow, best.wide, best.splits_vectors, Some(best.function));
@@ -224,47 +245,87 @@ impl<'a> Versions<'a> {
         Estimate::new(legal, target)
     }
 
+    /// The furthest apart that neighbouring work-items access memory by a pattern, of the strides that `count`.
+    fn longest_stride(&self, function: &Function, count: impl Fn(u64) -> bool) -> u64 {
+        let mut function = function.clone();
+        let shapes = self.context.shapes(&mut function, Some(self.context.axis), 8);
+        let is_shared = |value| matches!(function.op(value), Op::Load(access) | Op::Store(access) if !matches!(access.space, Space::Local | Space::Private));
+        let strides = function
+            .insts()
+            .filter(|&value| is_shared(value))
+            .filter_map(|access| shapes.of(function.args(access)[0]).stride());
+        strides.map(i64::unsigned_abs).filter(|&stride| count(stride)).max().unwrap_or(0)
+    }
+
+    fn rows(&self, count: u16) -> Rows {
+        let row_length = self.context.plan.extents[usize::from(self.context.axis)].filter(|_| !self.privatises);
+        Rows {
+            dimension: self.context.across()[0] as u8,
+            count,
+            item: (self.context.item_param, row_length.map_or(0, i64::from)),
+        }
+    }
+
+    /// Whether several rows can share their bounds, and would have something else to share.
+    fn may_jam(&self, gang: &Function) -> bool {
+        let (plan, rows) = (self.context.plan, self.rows(2));
+        let is_numbered = self.privatises || plan.extents[usize::from(self.context.axis)].is_some();
+        let has_own_bounds = |bounds: &Function| {
+            bounds
+                .blocks
+                .values()
+                .filter_map(|block| block.terminator.operand())
+                .any(|result| rows.differing(bounds)[result])
+        };
+        let has_chains =
+            gang.insts().filter(|&value| gang.op(value) == Op::Fma).count() >= 8 || !Loops::new(gang).is_empty();
+        is_numbered && has_chains && gang.size() < JAM_SIZE_LIMIT && !self.bounds.as_ref().is_some_and(has_own_bounds)
+    }
+
     /// Finds how many work-items keep the machine busy, and fit in its registers and in a row.
     fn form(&self, body: &Function, narrow: u16, splits_vectors: bool, target: &Target) -> Form {
-        let mut function = self.prepare(body, narrow, splits_vectors);
-        let estimate = self.estimate(&self.vectorised(&function, narrow, &mut Vec::new()), target);
-        let shapes = self.context.shapes(&mut function, Some(self.context.axis), narrow);
-        let diverges = shapes.divergence.loops.values().any(|&diverges| diverges);
-        let loads = shapes
+        let (typical, mut function) = (self.context.plan.typical, self.prepare(body, narrow, splits_vectors));
+        let gang = self.vectorised(&function, narrow, &mut Vec::new());
+        let depths = [2, 4]
+            .into_iter()
+            .filter(|&rows| u32::from(rows) <= typical[self.context.across()[0]] && self.may_jam(&gang));
+        let jammed = depths.filter_map(|rows| Some((rows, self.estimate(&jam(&gang, self.rows(rows))?, target))));
+        let estimates: Vec<_> = [(1, self.estimate(&gang, target))].into_iter().chain(jammed).collect();
+        let diverges = self
+            .context
+            .shapes(&mut function, Some(self.context.axis), narrow)
+            .divergence
             .loops
-            .all()
-            .flat_map(|this| shapes.loops.insts(&function, this))
-            .filter(|&value| function.op(value).reads_only());
+            .values()
+            .any(|&diverges| diverges);
         // Work-items that walk rows of their own each keep a line in the cache, and rows a page apart share few places.
-        let strides = loads
-            .filter_map(|load| shapes.of(function.args(load)[0]).stride())
-            .filter(|stride| stride.unsigned_abs() >= 256);
-        let streams = strides.map(|stride| if stride % 1024 == 0 { 8 } else { 16 }).min().unwrap_or(WIDTH_LIMIT);
-        let length = self.context.plan.typical[usize::from(self.context.axis)];
-        let row = length.min(WIDTH_LIMIT.into()) as u16;
-        let missing = missing_cycles(body);
+        let streams = match self.longest_stride(&function, |stride| stride >= 4 * CACHE_LINE) {
+            0 => WIDTH_LIMIT,
+            stride if stride.is_multiple_of(1024) => 8,
+            _ => 16,
+        };
+        let (length, missing) = (typical[usize::from(self.context.axis)], missing_cycles(body));
         let affordable = (WIDENED_SIZE_LIMIT / function.size()).clamp(1, 16) as u16 * narrow;
-        let in_gangs = |width: u16| {
+        let widest = length.min(streams.min(affordable).into()) as u16;
+        let in_gangs = |estimate: &Estimate, rows: u16, width: u16| {
             // A gang runs a loop for as long as its slowest lane does.
             let idling = if diverges { 1.0 + 0.1 * f32::from(width).log2() } else { 1.0 };
-            (estimate.cycles(width / narrow) * idling + missing) / f32::from(width)
+            (estimate.cycles(width / narrow) * idling + missing) / f32::from(width * rows)
         };
-        let narrow_each = in_gangs(narrow);
-        let each = |width: u16| {
-            let rest = if self.bounds.is_some() && length > WIDTH_LIMIT.into() {
-                u32::from(width - narrow) / 2
-            } else {
-                length % u32::from(width)
-            };
-            let rest = rest as f32 / length as f32;
-            in_gangs(width) * (1.0 - rest) + narrow_each * rest
-        };
-        let widths = std::iter::successors(Some(2 * narrow), |width| Some(2 * width))
-            .take_while(|&width| width <= row.min(streams).min(affordable));
-        let (wide, cycles_each) = widths
-            .map(|width| (width, each(width)))
-            .fold((narrow, each(narrow)), |best, next| if next.1 * WIDENING_GAIN < best.1 { next } else { best });
-        Form { function, splits_vectors, narrow, wide, cycles_each }
+        let mut best = Form { function, splits_vectors, narrow, wide: narrow, rows: 1, cycles_each: f32::INFINITY };
+        for (rows, estimate) in &estimates {
+            let narrow_each = in_gangs(estimate, *rows, narrow);
+            for width in std::iter::successors(Some(narrow), |width| Some(2 * width).filter(|&next| next <= widest)) {
+                let is_ragged = self.bounds.is_some() && length > WIDTH_LIMIT.into();
+                let rest = if is_ragged { u32::from(width - narrow) / 2 } else { length % u32::from(width) } as f32
+                    / length as f32;
+                let each = in_gangs(estimate, *rows, width) * (1.0 - rest) + narrow_each * rest;
+                if each * if *rows > best.rows { JAMMING_GAIN } else { WIDENING_GAIN } < best.cycles_each {
+                    (best.wide, best.rows, best.cycles_each) = (width, *rows, each);
+                }
+            }
+        }
+        best
     }
 
     fn prepare(&self, body: &Function, width: u16, splits_vectors: bool) -> Function {
@@ -293,6 +354,11 @@ impl<'a> Versions<'a> {
             }
         }
         vectorise(&function, &shapes, &target, remarks)
+    }
+
+    /// The function for a gang in several rows at once, if there is one.
+    pub fn jammed(&mut self, part: Part, width: u16, rows: u16) -> Option<Function> {
+        (rows > 1 && width > 1 && part == Part::Interior).then(|| jam(&self.get(part, width), self.rows(rows)))?
     }
 
     pub fn get(&mut self, part: Part, width: u16) -> Rc<Function> {

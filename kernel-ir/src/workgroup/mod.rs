@@ -7,6 +7,7 @@ mod driver;
 mod estimate;
 mod gangs;
 mod interior;
+mod jam;
 mod privatise;
 mod regions;
 mod saving;
@@ -34,10 +35,10 @@ pub struct Group {
     pub function: Function,
     /// The dimension that its rows run along.
     pub axis: u8,
-    /// It runs best on rows that are a multiple of this long.
-    pub widest_gang: u16,
-    /// Neighbouring rows reuse what a row reads, if the rows are short.
-    pub prefers_blocks: bool,
+    /// It runs best on groups whose sides are multiples of these.
+    pub gang: [u16; 3],
+    /// Neighbouring rows reuse what a row brings into the cache, if rows are no longer than this.
+    pub longest_row: Option<u16>,
 }
 
 /// What the steps of [`group_function`] share.
@@ -51,6 +52,11 @@ struct Context<'a> {
 }
 
 impl Context<'_> {
+    /// The dimensions of the middle and the outer loop.
+    fn across(&self) -> [usize; 2] {
+        [[1, 2], [0, 2], [0, 1]][usize::from(self.axis)]
+    }
+
     /// Closes the function's loops, as shapes need.
     fn shapes(&self, function: &mut Function, axis: Option<u8>, width: u16) -> Shapes {
         close_loops(function);
