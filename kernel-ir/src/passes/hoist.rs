@@ -62,6 +62,8 @@ impl Hoister<'_> {
             for value in std::mem::take(&mut b.blocks[block].insts) {
                 let can_move = b.args(value).iter().all(|&arg| self.is_invariant(this, arg))
                     && match self.objects.place(b, value) {
+                        // A machine's registers are too few to hold whole vectors that it can as well load again.
+                        Some(_) if b.facts.legalised && b.ty(value).is_vector() => false,
                         Some(place) => !is_store(b, value) && always_runs(block) && is_unwritten(b, place),
                         None => b.op(value).is_pure(),
                     };

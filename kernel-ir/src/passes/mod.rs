@@ -36,7 +36,7 @@ pub use promote::{close_loops, promote};
 pub use prune::{incoming, prune};
 pub use reducible::make_reducible;
 pub use rotate::rotate_loops;
-pub use scalarise::scalarise;
+pub use scalarise::{scalarise, split_assembled};
 pub use sink::sink;
 pub use unroll::unroll;
 

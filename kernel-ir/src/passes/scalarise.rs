@@ -12,6 +12,29 @@ pub fn scalarise(function: &Function) -> Function {
     split
 }
 
+/// Splits only the vectors that are made from scalars, such as an image's coordinates, whose lanes are then seen to
+/// follow the ids.
+pub fn split_assembled(function: &Function) -> Function {
+    let mut split = copy(function, &mut Assembled);
+    prune(&mut split);
+    split
+}
+
+struct Assembled;
+
+impl Rules for Assembled {
+    fn inst(&mut self, b: &mut Builder, source: &Function, value: Value, args: &[Value]) -> Option<Value> {
+        let (op, ty) = (source.op(value), source.ty(value));
+        let is_assembled =
+            |&arg: &Value| !b.ty(arg).is_vector() || matches!(b.op(arg), Op::Build | Op::Splat | Op::Const(_));
+        let splits = op.is_lanewise()
+            && (2..=4).contains(&ty.lanes)
+            && args.iter().all(is_assembled)
+            && !b.ty(args[args.len() - 1]).is_float();
+        splits.then(|| b.per_lane(args, |b, lanes| b.emit(op, ty.lane(), lanes)))
+    }
+}
+
 impl Rules for Lanes {
     fn splits_vectors(&self) -> bool {
         true

@@ -30,9 +30,8 @@ pub fn sink(function: &mut Function) {
                 home = up(home);
             }
             // Elsewhere on the usual path it would save nothing, and hold its operands' registers for longer.
-            let is_rarer = function.blocks[home].cold
-                || loops.depth(home) < loops.depth(block)
-                || loops.flow.predecessors(home).len() == 1;
+            let is_guarded = loops.flow.predecessors(home).len() == 1 && !function.ty(value).is_vector();
+            let is_rarer = function.blocks[home].cold || loops.depth(home) < loops.depth(block) || is_guarded;
             let home = if is_rarer
                 && function.edges(home).iter().all(|edge| loops.position(edge.block) > loops.position(home))
             {

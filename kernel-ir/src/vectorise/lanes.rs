@@ -35,6 +35,17 @@ impl Vectoriser<'_> {
         std::iter::successors(Some(address), |&value| self.narrower_source(value)).last().unwrap_or(address)
     }
 
+    /// The bytes that an address moves by when its index grows by one.
+    pub(super) fn scale_of(&self, address: Value) -> Option<i64> {
+        let Some(narrower) = self.narrower_source(address) else { return Some(1) };
+        let constant = || self.source.signed_constant(self.source.args(address)[1]);
+        self.scale_of(narrower)?.checked_mul(match self.source.op(address) {
+            Op::Binary(Shl) => 1 << constant()?,
+            Op::Binary(Mul) => constant()?,
+            _ => 1,
+        })
+    }
+
     pub(super) fn spill_as(&mut self, spills: &mut Spills, value: Value, mut vector: Value) -> Value {
         if self.b.ty(vector).is_bool() {
             vector = self.b.resize_int(vector, Scalar::I8, false);

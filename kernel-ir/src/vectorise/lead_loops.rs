@@ -159,6 +159,7 @@ impl Lead<'_> {
             return;
         };
         let at = b.blocks[original].params.iter().position(|&param| param == counter.param).unwrap_or(0);
+        b.facts.unrolled_turns = turns as u16;
         let (header, params) = self.start(b);
         let (is_below, room, ahead) = (
             b.compare(comparison, params[at], limit),

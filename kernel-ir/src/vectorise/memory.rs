@@ -2,7 +2,6 @@
 
 use super::emit::Vectoriser;
 use super::lanes::Spills;
-use super::shapes::Shape;
 use crate::abi::LOCAL_MARGIN;
 use crate::{Access, BinaryOp, Comparison, Edge, Op, Space, Type, UnaryOp, Value};
 
@@ -16,6 +15,19 @@ const AROUND: Access = Access { volatile: true, ..Access::to(Space::Local) };
 /// Whether every other element is skipped.
 fn is_sparse(ty: Type, stride: i64) -> bool {
     stride == 2 * i64::from(ty.bytes()) && ty.bytes() <= 8
+}
+
+/// The lanes of an access that lie `stride` bytes apart from `first`, once their numbers' bits `flips` are inverted.
+#[derive(Clone, Copy)]
+struct Run {
+    first: Value,
+    stride: i64,
+    flips: u16,
+    /// The active lanes, in that order.
+    mask: Option<Value>,
+    /// Whether they do lie so, and whether they are also all active.
+    is_linear: Value,
+    is_whole: Value,
 }
 
 impl Vectoriser<'_> {
@@ -44,52 +56,79 @@ impl Vectoriser<'_> {
         Some(self.b.add_param(join, ty))
     }
 
-    /// Whether every lane is active and `address` is as linear as its shape says.
-    fn is_regular(&mut self, address: Value) -> Value {
-        let (index, bits) = (self.index_of(address), self.active_bits());
-        let all = self.b.compare_imm(Comparison::Eq, bits, (u64::MAX >> (64 - self.width)) as i64);
+    /// How the lanes of an access lie, if they mostly lie by a pattern.
+    fn run_of(&mut self, address: Value, ty: Type) -> Option<Run> {
+        let index = self.index_of(address);
         // Two neighbours that are both in bounds cannot have had a 32-bit index wrap between them.
         let cannot_wrap = self.source.facts.small_objects && self.source.ty(index) == Type::I32;
-        let is_linear = self.guard(if cannot_wrap { index } else { address });
-        self.b.and(all, is_linear)
+        let (first, stride, flips, is_linear, is_unwrapped) = match self.shapes.of(address).stride() {
+            Some(stride) => (
+                self.first(address),
+                stride,
+                0,
+                self.guard(address),
+                self.guard(if cannot_wrap { index } else { address }),
+            ),
+            None => {
+                // As in the butterflies of a sort, where `i ^ 4` only changes the order of an aligned gang's lanes.
+                let (counting, flips) = self.source.as_binary_imm(BinaryOp::Xor, index)?;
+                let (low_bits, is_dense) =
+                    (i64::from(self.width - 1), self.scale_of(address) == Some(ty.bytes().into()));
+                self.shapes.of(counting).stride().filter(|&stride| stride == 1 && is_dense)?;
+                let (counts, start, lowest) =
+                    (self.guard(counting), self.first(counting), self.b.int(Type::I64, flips & low_bits));
+                let misalignment = self.b.binary_imm(BinaryOp::And, start, low_bits);
+                let is_aligned = self.b.compare_imm(Comparison::Eq, misalignment, 0);
+                let holds = self.b.and(counts, is_aligned);
+                (
+                    self.lane(&Spills::default(), address, lowest),
+                    ty.bytes().into(),
+                    (flips & low_bits) as u16,
+                    holds,
+                    holds,
+                )
+            }
+        };
+        let bits = self.active_bits();
+        let all = self.b.compare_imm(Comparison::Eq, bits, (u64::MAX >> (64 - self.width)) as i64);
+        let mask = self.mask.map(|mask| self.flip(mask, flips));
+        Some(Run { first, stride, flips, mask, is_linear, is_whole: self.b.and(all, is_unwrapped) })
     }
 
-    /// The mask for a masked instruction on `ty` at `stride`, if the machine has one that fits.
-    fn machine_mask(&mut self, ty: Type, stride: i64) -> Option<Value> {
-        let fits = ty.scalar.bytes() >= 4 && self.wide(ty).bytes() % 16 == 0 && ty.lanes.is_power_of_two();
-        let mask = self.mask.filter(|_| self.target.masked_memory && fits && stride == ty.bytes().into())?;
+    /// Swaps each work-item's lanes with those of the one whose number differs in the bits `flips`.
+    fn flip(&mut self, vector: Value, flips: u16) -> Value {
+        let each = self.b.ty(vector).lanes / self.width;
+        self.b.shuffle(
+            &[vector],
+            &(0..self.width * each).map(|lane| ((lane / each) ^ flips) * each + lane % each).collect::<Vec<_>>(),
+        )
+    }
+
+    /// The mask for a masked instruction on `ty`, if the machine has one that fits.
+    fn machine_mask(&mut self, ty: Type, run: &Run) -> Option<Value> {
+        let fits = ty.scalar.bytes() >= 4 && self.wide(ty).bytes().is_multiple_of(16) && ty.lanes.is_power_of_two();
+        let mask = run.mask.filter(|_| self.target.masked_memory && fits && run.stride == ty.bytes().into())?;
         Some(self.repeat(mask, ty.lanes))
     }
 
     pub(super) fn load(&mut self, value: Value, access: Access) -> Value {
         let (ty, address) = (self.source.ty(value), self.source.args(value)[0]);
-        let one_by_one = |this: &mut Self| {
-            let loaded = this.one_by_one(value, false);
-            loaded.or_else(|| Some(this.b.undef(this.wide(ty))))
+        let Some(run) = self.run_of(address, ty) else {
+            self.remark("this load is a gather: its addresses follow no pattern");
+            return self.gather(ty, address, access);
         };
-        let loaded = match self.shapes.of(address).stride() {
-            None => {
-                self.remark("this load is a gather: its addresses follow no pattern");
-                Some(self.gather(ty, address, access))
-            }
-            Some(stride) if self.has_room_around(ty, stride, access) => {
-                let (is_linear, first) = (self.guard(address), self.first(address));
-                self.either(is_linear, true, |this| Some(this.strided_load(ty, first, stride, AROUND)), one_by_one)
-            }
-            Some(stride) => match self.machine_mask(ty, stride) {
-                Some(mask) => {
-                    let (is_linear, first) = (self.guard(address), self.first(address));
-                    let masked =
-                        |this: &mut Self| Some(this.b.emit(Op::MaskedLoad(access), this.wide(ty), &[first, mask]));
-                    self.either(is_linear, true, masked, one_by_one)
-                }
-                None => {
-                    let (is_regular, first) = (self.is_regular(address), self.first(address));
-                    self.either(is_regular, true, |this| Some(this.strided_load(ty, first, stride, access)), one_by_one)
-                }
-            },
+        let (has_room, mask) = (self.has_room_around(ty, run.stride, access), self.machine_mask(ty, &run));
+        let together = |this: &mut Self| {
+            let loaded = match mask {
+                _ if has_room => this.strided_load(ty, run.first, run.stride, AROUND),
+                Some(mask) => this.b.emit(Op::MaskedLoad(access), this.wide(ty), &[run.first, mask]),
+                None => this.strided_load(ty, run.first, run.stride, access),
+            };
+            Some(this.flip(loaded, run.flips))
         };
-        loaded.expect("every way gives the loaded vector")
+        let one_by_one = |this: &mut Self| this.one_by_one(value, false).or_else(|| Some(this.b.undef(this.wide(ty))));
+        let holds = if has_room || mask.is_some() { run.is_linear } else { run.is_whole };
+        self.either(holds, true, together, one_by_one).expect("both ways give the loaded vector")
     }
 
     fn strided_load(&mut self, ty: Type, first: Value, stride: i64, access: Access) -> Value {
@@ -141,52 +180,41 @@ impl Vectoriser<'_> {
     pub(super) fn store(&mut self, value: Value, access: Access) -> Option<Value> {
         let &[address, stored] = self.source.args(value) else { unreachable!("a store has two operands") };
         let ty = self.source.ty(stored);
-        match self.shapes.of(address) {
-            Shape::UNIFORM => {
-                // The last lane wins, as it does when work-items run in order.
-                let (spills, bits) = (self.spill(&[stored]), self.active_bits());
-                let above = self.b.unary(UnaryOp::Clz, bits);
-                let last = self.b.binary_imm(BinaryOp::Xor, above, 63);
-                let (address, stored) = (self.first(address), self.lane(&spills, stored, last));
-                self.b.store(address, stored, access);
-                None
-            }
-            Shape::Linear { stride, .. }
-                if stride > 0 && self.has_room_around(ty, stride, access)
-                    || access.space == Space::Local && is_sparse(ty, stride) =>
-            {
-                let (is_linear, first, vector) = (self.guard(address), self.first(address), self.vector(stored));
-                self.either(
-                    is_linear,
-                    true,
-                    |this| this.blended_store(first, vector, stride),
-                    |this| this.one_by_one(value, false),
-                )
-            }
-            Shape::Linear { stride, .. } if stride.unsigned_abs() == ty.bytes().into() => {
-                let (is_regular, first, vector) = (self.is_regular(address), self.first(address), self.vector(stored));
-                let mask = self.machine_mask(ty, stride);
-                let whole = |this: &mut Self| this.dense_store(first, vector, stride, access);
-                self.either(is_regular, self.mask.is_none(), whole, |this| {
-                    let Some(mask) = mask else { return this.one_by_one(value, false) };
-                    let masked = |this: &mut Self| {
-                        this.b.emit(Op::MaskedStore(access), Type::VOID, &[first, vector, mask]);
-                        None
-                    };
-                    let is_linear = this.guard(address);
-                    this.either(is_linear, true, masked, |this| this.one_by_one(value, false))
-                })
-            }
-            shape => {
-                self.remark(&match shape.stride() {
-                    Some(stride) => {
-                        format!("this store is a scatter: neighbouring work-items write {stride} bytes apart")
-                    }
-                    None => "this store is a scatter: its addresses follow no pattern".into(),
-                });
-                self.scatter(value, access)
-            }
+        if self.shapes.is_uniform(address) {
+            // The last lane wins, as it does when work-items run in order.
+            let (spills, bits) = (self.spill(&[stored]), self.active_bits());
+            let above = self.b.unary(UnaryOp::Clz, bits);
+            let last = self.b.binary_imm(BinaryOp::Xor, above, 63);
+            let (address, stored) = (self.first(address), self.lane(&spills, stored, last));
+            self.b.store(address, stored, access);
+            return None;
         }
+        let run = self.run_of(address, ty);
+        let blends = run.as_ref().is_some_and(|run| {
+            (run.stride > 0 && self.has_room_around(ty, run.stride, access))
+                || (access.space == Space::Local && is_sparse(ty, run.stride))
+        });
+        let Some(run) = run.filter(|run| blends || run.stride.unsigned_abs() == ty.bytes().into()) else {
+            self.remark(&match self.shapes.of(address).stride() {
+                Some(stride) => format!("this store is a scatter: neighbouring work-items write {stride} bytes apart"),
+                None => "this store is a scatter: its addresses follow no pattern".into(),
+            });
+            return self.scatter(value, access);
+        };
+        let (vector, mask) = (self.vector(stored), self.machine_mask(ty, &run));
+        let (vector, one_by_one) = (self.flip(vector, run.flips), |this: &mut Self| this.one_by_one(value, false));
+        if blends {
+            return self.either(run.is_linear, true, |this| this.blended_store(&run, vector), one_by_one);
+        }
+        let whole = |this: &mut Self| this.dense_store(run.first, vector, run.stride, access);
+        self.either(run.is_whole, self.mask.is_none(), whole, |this| {
+            let Some(mask) = mask else { return one_by_one(this) };
+            let masked = |this: &mut Self| {
+                this.b.emit(Op::MaskedStore(access), Type::VOID, &[run.first, vector, mask]);
+                None
+            };
+            this.either(run.is_linear, true, masked, one_by_one)
+        })
     }
 
     fn scatter(&mut self, value: Value, access: Access) -> Option<Value> {
@@ -216,11 +244,11 @@ impl Vectoriser<'_> {
     }
 
     /// Writes back what the gaps and the lanes that are masked off held.
-    fn blended_store(&mut self, first: Value, mut vector: Value, stride: i64) -> Option<Value> {
+    fn blended_store(&mut self, &Run { first, stride, mask, .. }: &Run, mut vector: Value) -> Option<Value> {
         let (ty, width) = (self.b.ty(vector), self.width);
         let (each, step) = (ty.lanes / width, (stride / i64::from(ty.scalar.bytes())) as u16);
         let span = self.b.load(ty.with_lanes(step * (width - 1) + each), first, AROUND);
-        if let Some(mask) = self.mask {
+        if let Some(mask) = mask {
             let (mask, old) = (
                 self.repeat(mask, each),
                 self.b

@@ -15,6 +15,12 @@ pub fn narrow(function: &mut Function, shapes: &Shapes) {
     for value in function.values.keys() {
         varies[value] = shapes.of(value) == Shape::Varying;
     }
+    // An address scales its index for nothing, and the vectoriser looks for that shape.
+    for offset in
+        function.insts().filter(|&value| function.op(value) == Op::PtrAdd).map(|value| function.args(value)[1])
+    {
+        varies[offset] &= !matches!(function.op(offset), Op::Binary(Shl | Mul));
+    }
     for (from, to) in [(Scalar::I64, Scalar::I32), (Scalar::I32, Scalar::I16), (Scalar::I16, Scalar::I8)] {
         let mut narrower = Narrower { from, to, varies: &mut varies, low: SecondaryMap::new() };
         edit(function, |b, value| narrower.inst(b, value));

@@ -11,6 +11,8 @@ use crate::{BinaryOp, Block, CastOp, Function, Op, Space, UnaryOp, Value};
 
 /// How many instructions may wait for their operands at once.
 const WINDOW: f32 = 72.0;
+/// The cycles between two instructions as they enter.
+const ENTRY_CYCLES: f32 = 0.2;
 /// A loop's body, as against the code around it.
 const TURNS: f32 = 12.0;
 
@@ -19,27 +21,40 @@ pub(super) fn frequency(function: &Function, loops: &Loops, block: Block) -> f32
     if function.blocks[block].cold { 0.0 } else { TURNS.powi(loops.depth(block).min(6) as i32) }
 }
 
-/// The cycles between two such instructions, and until the result of one.
-fn timing(function: &Function, value: Value) -> (f32, f32) {
+/// The parts of a core that instructions queue for.
+#[derive(Clone, Copy)]
+enum Unit {
+    Integer,
+    Vector,
+    Memory,
+}
+
+/// The unit, the cycles for which the instruction holds it, and the cycles until its result.
+fn timing(function: &Function, value: Value, is_in_loop: bool) -> (Unit, f32, f32) {
     let ty = function.ty(value);
     match function.op(value) {
-        Op::Cast(CastOp::Bitcast | CastOp::Trunc) | Op::PtrAdd => (0.02, 0.0),
-        Op::Binary(op) if op.is_division() => (8.0, 14.0),
-        Op::Binary(BinaryOp::FDiv) | Op::Unary(UnaryOp::Sqrt) => (4.5, 14.0),
-        Op::Call(_) | Op::CallHost(_) => (30.0, 30.0),
-        Op::Atomic(_, space) if space != Space::Local => (12.0, 12.0),
-        Op::Load(_) | Op::MaskedLoad(_) => (0.35, 6.0),
-        Op::Store(_) | Op::Atomic(..) => (0.8, 1.0),
-        Op::MaskedStore(_) => (4.0, 1.0),
-        Op::Shuffle(_) | Op::Pack { .. } | Op::Insert(_) | Op::Extract(_) | Op::MaskBits => (0.5, 2.0),
-        Op::Splat => (0.3, 2.0),
-        Op::Fma => (0.45, 4.0),
-        Op::Binary(BinaryOp::Mul | BinaryOp::SMulHalves | BinaryOp::UMulHalves) | Op::Cast(_) if ty.is_vector() => {
-            (0.5, 3.0)
+        Op::Cast(CastOp::Bitcast | CastOp::Trunc) | Op::PtrAdd => (Unit::Integer, 0.0, 0.0),
+        Op::Binary(op) if op.is_division() => (Unit::Integer, 8.0, 14.0),
+        Op::Call(_) | Op::CallHost(_) => (Unit::Integer, 30.0, 30.0),
+        Op::Atomic(_, space) if space != Space::Local => (Unit::Memory, 12.0, 12.0),
+        // What a loop streams through seldom fits in the first cache.
+        Op::Load(access) if is_in_loop && ty.is_vector() && !matches!(access.space, Space::Local | Space::Private) => {
+            (Unit::Memory, 1.2, 6.0)
         }
-        _ if ty.is_float() => (0.33, 3.0),
-        _ if ty.is_vector() => (0.28, 1.0),
-        _ => (0.22, 1.0),
+        Op::Load(_) | Op::MaskedLoad(_) => (Unit::Memory, if ty.is_vector() || ty.is_float() { 0.5 } else { 0.4 }, 6.0),
+        Op::Store(_) | Op::Atomic(..) => (Unit::Memory, 0.8, 1.0),
+        Op::MaskedStore(_) => (Unit::Vector, 6.0, 1.0),
+        Op::Binary(BinaryOp::FDiv) | Op::Unary(UnaryOp::Sqrt) => (Unit::Vector, 3.5, 14.0),
+        Op::Shuffle(_) | Op::Pack { .. } | Op::Insert(_) | Op::Extract(_) | Op::MaskBits => (Unit::Vector, 0.5, 2.0),
+        Op::Splat if function.op(function.args(value)[0]).reads_only() => (Unit::Vector, 0.0, 1.0),
+        Op::Splat => (Unit::Vector, 1.0, 4.0),
+        Op::Fma => (Unit::Vector, 0.5, 4.0),
+        Op::Binary(BinaryOp::Mul | BinaryOp::SMulHalves | BinaryOp::UMulHalves) | Op::Cast(_) if ty.is_vector() => {
+            (Unit::Vector, 0.5, 3.0)
+        }
+        _ if ty.is_float() => (Unit::Vector, 0.33, 3.0),
+        _ if ty.is_vector() => (Unit::Vector, 0.3, 1.8),
+        _ => (Unit::Integer, 0.25, 1.0),
     }
 }
 
@@ -87,30 +102,34 @@ impl Estimate {
         let weighted = parts.filter(|(_, blocks)| !blocks.is_empty()).map(|(this, blocks)| {
             frequency(&self.function, &self.loops, blocks[0]) * self.turn(this, blocks, copies.into(), &mut ready)
         });
-        weighted.sum::<f32>() + 1.0
+        // An unrolled loop makes fewer turns, and the loop that it leads hardly any.
+        let turns = f32::from(self.function.facts.unrolled_turns);
+        weighted.sum::<f32>() / if turns > 0.0 { 2.0 * turns } else { 1.0 } + 1.0
     }
 
     /// The cycles for one turn of a loop, or for one gang outside all loops, once it is under way.
     fn turn(&self, this: Option<Loop>, blocks: &[Block], copies: f32, ready: &mut SecondaryMap<Value, f32>) -> f32 {
         let function = &self.function;
         let insts = || blocks.iter().flat_map(|&block| function.blocks[block].insts.iter().copied());
-        let held = self.most_held(this, blocks) * copies;
         let in_tight_loop = this.is_some() && insts().count() < 100;
-        let spilling =
-            1.0 + if in_tight_loop { 3.0 } else { 1.1 } * (held + 1.0 - self.registers).max(0.0) / held.max(1.0);
+        let held = self.most_held(in_tight_loop, blocks) * copies;
+        let spilling = 1.0 + if in_tight_loop { 2.5 } else { 1.1 } * (held - self.registers).max(0.0) / held.max(1.0);
         let branches = blocks.iter().filter(|&&block| function.edges(block).len() > 1).count() as f32;
         let (mut clock, mut entered, mut turn_started, mut chain) = (0f32, 0f32, 0f32, 0f32);
+        let mut loads = [0f32; 3];
         let mut waiting = std::collections::VecDeque::new();
         for _ in 0..3 {
-            turn_started = clock;
+            (turn_started, loads) = (clock, [0.0; 3]);
             for value in insts() {
-                let (issue, latency) = timing(function, value);
+                let (unit, busy, latency) = timing(function, value, this.is_some());
                 let count = if self.scales[value] { copies } else { 1.0 };
                 entered += count;
                 while let Some((_, start)) = waiting.pop_front_if(|&mut (number, _)| number + WINDOW <= entered) {
                     clock = clock.max(start);
                 }
-                clock += issue * if self.scales[value] { copies * spilling } else { 1.0 };
+                let count = if self.scales[value] { copies * spilling } else { 1.0 };
+                clock += count * busy.min(ENTRY_CYCLES);
+                loads[unit as usize] += count * busy;
                 let start = function.args(value).iter().map(|&arg| ready[arg]).fold(clock, f32::max);
                 ready[value] = start + latency;
                 waiting.push_back((entered, start));
@@ -127,12 +146,14 @@ impl Estimate {
         insts()
             .chain(blocks.iter().flat_map(|&block| function.blocks[block].params.iter().copied()))
             .for_each(|value| ready[value] = 0.0);
-        chain.max(clock - turn_started)
+        // The units overlap well, but not perfectly.
+        let (busiest, all) = (loads.into_iter().fold(0.0, f32::max), loads.iter().sum::<f32>());
+        chain.max(clock - turn_started).max(0.8 * busiest + 0.2 * all)
     }
 
     /// The most vectors that these blocks make and hold at once. Those from outside can stay in memory, and so can
     /// those that are loaded for one use.
-    fn most_held(&self, this: Option<Loop>, blocks: &[Block]) -> f32 {
+    fn most_held(&self, in_tight_loop: bool, blocks: &[Block]) -> f32 {
         let function = &self.function;
         let counts = |value: Value| {
             self.scales[value]
@@ -158,10 +179,6 @@ impl Estimate {
             data.params.iter().for_each(|param| _ = live.remove(param));
         }
         // In a long run of code, a brief peak costs little.
-        if this.is_some() && points < 40 {
-            most as f32
-        } else {
-            (most as f32 + total as f32 / points.max(1) as f32) / 2.0
-        }
+        if in_tight_loop { most as f32 } else { (most as f32 + total as f32 / points.max(1) as f32) / 2.0 }
     }
 }

@@ -12,7 +12,7 @@ use super::privatise::privatise;
 use crate::analysis::Loops;
 use crate::legalise::{Target, legalise};
 use crate::passes::{counters, hoist, peel_index_constants, scalarise, sink, tidy};
-use crate::vectorise::{Remark, add_lead_loops, combine_accesses, narrow, vectorise};
+use crate::vectorise::{Remark, Shape, add_lead_loops, combine_accesses, narrow, vectorise};
 use crate::{AtomicOp, Block, Function, Loc, Op, Space, Value};
 
 /// Past this size, a region takes longer to vectorise than it is likely to repay.
@@ -222,7 +222,7 @@ impl<'a> Versions<'a> {
         let leaps = |function: &Function| self.longest_stride(function, |_| true) >= CACHE_LINE;
         self.longest_row = match () {
             () if has_rows && leaps(&best.function) => Some(best.wide.max(16)),
-            () if has_rows && !shapes.loops.is_empty() && best.rows > 1 => Some(4 * best.wide),
+            () if has_rows && self.rows_share_columns(&best.function) => Some((2 * best.wide).max(32)),
             () => None,
         };
         self.rows = best.rows;
@@ -257,6 +257,15 @@ impl<'a> Versions<'a> {
         strides.map(i64::unsigned_abs).filter(|&stride| count(stride)).max().unwrap_or(0)
     }
 
+    /// Whether a loop reads the same memory for every row, but not for every work-item of a row.
+    fn rows_share_columns(&self, function: &Function) -> bool {
+        let mut function = function.clone();
+        let (shapes, differs) =
+            (self.context.shapes(&mut function, Some(self.context.axis), 8), self.rows(2).differing(&function));
+        let mut repeated = shapes.loops.all().flat_map(|this| shapes.loops.insts(&function, this));
+        repeated.any(|value| function.op(value).reads_only() && !differs[value] && !shapes.is_uniform(value))
+    }
+
     fn rows(&self, count: u16) -> Rows {
         let row_length = self.context.plan.extents[usize::from(self.context.axis)].filter(|_| !self.privatises);
         Rows {
@@ -285,19 +294,22 @@ impl<'a> Versions<'a> {
     /// Finds how many work-items keep the machine busy, and fit in its registers and in a row.
     fn form(&self, body: &Function, narrow: u16, splits_vectors: bool, target: &Target) -> Form {
         let (typical, mut function) = (self.context.plan.typical, self.prepare(body, narrow, splits_vectors));
-        let gang = self.vectorised(&function, narrow, &mut Vec::new());
+        let shapes = self.context.shapes(&mut function, Some(self.context.axis), narrow);
+        let diverges = shapes.divergence.loops.values().any(|&diverges| diverges);
+        // Bytes fill a register only in a gang four times as wide.
+        let computes = |&value: &Value| {
+            shapes.of(value) == Shape::Varying && matches!(function.op(value), Op::Binary(_) | Op::Unary(_) | Op::Fma)
+        };
+        let bytes = function.insts().filter(computes).map(|value| function.ty(value).bytes()).max().unwrap_or(4);
+        let filled =
+            ((target.vector_bytes / bytes).min(typical[usize::from(self.context.axis)]).max(1) as u16).max(narrow);
+        let filled = 1 << filled.ilog2();
+        let gang = self.vectorised(&function, filled, &mut Vec::new());
         let depths = [2, 4]
             .into_iter()
             .filter(|&rows| u32::from(rows) <= typical[self.context.across()[0]] && self.may_jam(&gang));
         let jammed = depths.filter_map(|rows| Some((rows, self.estimate(&jam(&gang, self.rows(rows))?, target))));
         let estimates: Vec<_> = [(1, self.estimate(&gang, target))].into_iter().chain(jammed).collect();
-        let diverges = self
-            .context
-            .shapes(&mut function, Some(self.context.axis), narrow)
-            .divergence
-            .loops
-            .values()
-            .any(|&diverges| diverges);
         // Work-items that walk rows of their own each keep a line in the cache, and rows a page apart share few places.
         let streams = match self.longest_stride(&function, |stride| stride >= 4 * CACHE_LINE) {
             0 => WIDTH_LIMIT,
@@ -310,7 +322,7 @@ impl<'a> Versions<'a> {
         let in_gangs = |estimate: &Estimate, rows: u16, width: u16| {
             // A gang runs a loop for as long as its slowest lane does.
             let idling = if diverges { 1.0 + 0.1 * f32::from(width).log2() } else { 1.0 };
-            (estimate.cycles(width / narrow) * idling + missing) / f32::from(width * rows)
+            (estimate.cycles((width / filled).max(1)) * idling + missing) / f32::from(width * rows)
         };
         let mut best = Form { function, splits_vectors, narrow, wide: narrow, rows: 1, cycles_each: f32::INFINITY };
         for (rows, estimate) in &estimates {

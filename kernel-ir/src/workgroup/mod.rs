@@ -13,7 +13,7 @@ mod regions;
 mod saving;
 
 use crate::legalise::Target;
-use crate::passes::{Effort, close_loops, rebase_counters, tidy};
+use crate::passes::{Effort, close_loops, rebase_counters, split_assembled, tidy};
 use crate::vectorise::{Gang, Remark, Shapes};
 use crate::{Function, Module, Op, Type};
 
@@ -72,6 +72,9 @@ pub fn group_function(mut kernel: Function, module: &Module, plan: &Plan, remark
     kernel.add_param(Function::ENTRY, Type::I64);
     let synchronises = kernel.insts().any(|value| kernel.op(value) == Op::Barrier);
     if plan.target.is_some() {
+        if kernel.insts().any(|value| kernel.op(value) == Op::Build) {
+            kernel = split_assembled(&kernel);
+        }
         let shapes = Shapes::new(&kernel, module, Gang { axis: None, width: 1, item_param: context.item_param });
         rebase_counters(&mut kernel, |value| !shapes.is_uniform(value));
         tidy(&mut kernel);
