@@ -44,6 +44,8 @@ pub struct Kernel {
 impl Program {
     /// Needs a stack as deep as the front end's.
     pub fn new(mut module: Module, form: Form) -> Result<Self, Error> {
+        let may_flush = module.kernels.iter().any(|kernel| kernel.flushes_denormals);
+        module.functions.values_mut().for_each(|function| function.facts.may_flush = may_flush);
         if form == Form::Debug {
             debug::add_helpers(&mut module);
         }

@@ -44,6 +44,11 @@ pub(crate) fn with_default_modes<R>(f: impl FnOnce() -> R) -> R {
     f()
 }
 
+/// Makes denormals count as zero, until the enclosing [`with_stack`] or [`with_default_modes`] ends.
+pub(crate) fn flush_denormals() {
+    modes::flush_denormals();
+}
+
 /// The smallest cached stack that is large enough, or a new one.
 fn take(bytes: usize) -> io::Result<DefaultStack> {
     // The cache is gone when the host calls us from an exit handler or a thread's destructor.
@@ -97,6 +102,10 @@ mod modes {
         }
     }
 
+    pub fn flush_denormals() {
+        write(DEFAULT | FLUSHING);
+    }
+
     impl Drop for Defaults {
         fn drop(&mut self) {
             if read() != self.0 {
@@ -110,6 +119,7 @@ mod modes {
             type Register = u32;
             const DEFAULT: Register = 0x1f80;
             const STATUS_FLAGS: Register = 0x3f;
+            const FLUSHING: Register = 0x8040;
 
             fn read() -> Register {
                 let mut value = 0;
@@ -119,7 +129,7 @@ mod modes {
             }
 
             fn write(value: Register) {
-                // SAFETY: the value is the default, or what the thread had when it called us.
+                // SAFETY: the value is one of ours, or what the thread had when it called us.
                 unsafe { asm!("ldmxcsr [{}]", in(reg) &raw const value, options(nostack)) };
             }
         }
@@ -127,6 +137,7 @@ mod modes {
             type Register = u64;
             const DEFAULT: Register = 0;
             const STATUS_FLAGS: Register = 0;
+            const FLUSHING: Register = 1 << 24;
 
             fn read() -> Register {
                 let value;
@@ -136,7 +147,7 @@ mod modes {
             }
 
             fn write(value: Register) {
-                // SAFETY: the value is the default, or what the thread had when it called us.
+                // SAFETY: the value is one of ours, or what the thread had when it called us.
                 unsafe { asm!("msr fpcr, {}", in(reg) value, options(nostack)) };
             }
         }

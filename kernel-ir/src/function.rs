@@ -156,6 +156,8 @@ pub struct Facts {
     pub readable_params: u64,
     /// Every object is well under 2 GiB, so a 32-bit index that is in bounds has not wrapped.
     pub small_objects: bool,
+    /// It may run with denormals flushed, so that even multiplying by one does something.
+    pub may_flush: bool,
     /// One of its loops does this many turns of the source at a time, if that is not zero.
     pub unrolled_turns: u16,
     /// Its instructions have been chosen for a machine, so folding leaves them as they are.

@@ -73,6 +73,8 @@ pub struct Kernel {
     pub attributes: String,
     /// The local size must divide the global size.
     pub uniform_groups: bool,
+    /// It runs with denormal operands and results of arithmetic taken as zero.
+    pub flushes_denormals: bool,
 }
 
 #[derive(Clone, Debug)]

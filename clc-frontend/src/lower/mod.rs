@@ -46,6 +46,7 @@ pub(crate) fn declaration(unit: &Unit, id: Id<Function>) -> ir::Function {
     let parameters: Vec<_> = parameters.map(|&ty| value_type(types, ty)).collect();
     let result = if returns_aggregate { ir::Type::VOID } else { value_type(types, signature.result) };
     let mut declared = ir::Function::new(unit.text(function.name), &parameters, result);
+    declared.facts.may_flush = unit.options.denorms_are_zero;
     declared.inlining = function.attributes.inlining.unwrap_or_default();
     declared.library = unit.is_library;
     declared

@@ -66,11 +66,13 @@ impl Group<'_> {
     /// Runs one work-item on a stack of its own. It calls `wait` at each barrier.
     pub fn run_item(&self, number: usize, wait: &dyn Fn()) {
         let mut item = Item { context: self.context_of(number), wait };
+        self.launch.enter_modes();
         note_private_bounds(&mut item.context, self.code.stack_bytes);
         Item::as_current(&item, || self.call(&item));
     }
 
     fn run_in_order(&self) {
+        self.launch.enter_modes();
         let (mut item, [across, down, deep]) =
             (Item { context: self.context, wait: &|| {} }, self.context[Query::LocalSize]);
         Item::as_current(&raw const item, || {

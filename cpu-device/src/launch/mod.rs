@@ -53,6 +53,13 @@ impl Launch {
         self.range.items().saturating_mul(self.kernel.summary().inlined_size as u64)
     }
 
+    /// Sets the floating-point modes that the kernel was built for, on one of our stacks.
+    pub(crate) fn enter_modes(&self) {
+        if self.kernel.info().flushes_denormals {
+            crate::stack::flush_denormals();
+        }
+    }
+
     fn is_short(&self) -> bool {
         let summary = self.kernel.summary();
         !summary.has_loops && !summary.calls_host && self.instructions() <= SHORT_INSTRUCTIONS
@@ -130,6 +137,7 @@ impl Launch {
     fn run_tiles(&self, variant: &Variant, tiles: &Tiles, runs: impl Iterator<Item = Range<u64>>) -> Result<(), Error> {
         tallies::with_copies(&self.arguments, &variant.tallies, |block| {
             with_scratch(variant.code.stack_bytes, self.arguments.local_bytes, &mut self.range.context(), |context| {
+                self.enter_modes();
                 for numbers in runs {
                     // SAFETY: the variant was compiled for this kernel's arguments and accepts this launch, and the stack is
                     // as large as its frames. What the kernel does with the user's pointers is the user's to answer for.

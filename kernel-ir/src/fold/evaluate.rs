@@ -25,12 +25,28 @@ pub(super) fn constant(b: &mut Builder, op: Op, ty: Type, args: &[Value]) -> Opt
         let bits: SmallVec<[u64; 3]> = args.iter().filter_map(|&arg| b.constant_lane(arg, lane)).collect();
         evaluate(op, from.scalar, ty.scalar, &bits)
     };
+    // Whether a denormal counts as zero is up to the machine's mode, so such arithmetic is left to the machine.
+    let meets_denormal = |lane| {
+        let mut operands = args.iter().filter_map(|&arg| Some((b.ty(arg).scalar, b.constant_lane(arg, lane)?)));
+        is_denormal(ty.scalar, result(b, lane)) || operands.any(|(scalar, bits)| is_denormal(scalar, bits))
+    };
+    if b.facts.may_flush && (0..ty.lanes.min(from.lanes).into()).any(meets_denormal) {
+        return None;
+    }
     if args.iter().all(|&arg| b.constant(arg).is_some()) {
         let bits = result(b, 0);
         return Some(b.bits(ty, bits));
     }
     let lanes: Vec<u64> = (0..ty.lanes.into()).map(|lane| result(b, lane)).collect();
     Some(b.lane_bits(ty.scalar, lanes))
+}
+
+fn is_denormal(scalar: Scalar, bits: u64) -> bool {
+    match scalar {
+        Scalar::F32 => f32::from_bits(bits as u32).is_subnormal(),
+        Scalar::F64 => f64::from_bits(bits).is_subnormal(),
+        _ => false,
+    }
 }
 
 fn reinterpret(b: &mut Builder, to: Type, constant: Value) -> Value {

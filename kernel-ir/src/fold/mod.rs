@@ -9,7 +9,7 @@ mod lanes;
 pub(crate) use evaluate::{evaluate, float_bits, float_value};
 pub(crate) use lanes::{gather_lanes, lane_starts, pick};
 
-use crate::{BinaryOp, Builder, Function, Op, Type, Value};
+use crate::{BinaryOp, Builder, Comparison, Function, Op, Type, Value};
 
 /// A value equal to the instruction, if there is a simpler one.
 pub(crate) fn fold(b: &mut Builder, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
@@ -18,6 +18,9 @@ pub(crate) fn fold(b: &mut Builder, op: Op, ty: Type, args: &[Value]) -> Option<
     }
     if let Some(constant) = evaluate::constant(b, op, ty, args) {
         return Some(constant);
+    }
+    if b.facts.may_flush && (op == Op::Fma || matches!(op, Op::Binary(op) if op.is_float())) {
+        return None;
     }
     if b.simplifies()
         && let Some(simpler) = bounded::fold(b, op, ty, args)
@@ -50,6 +53,13 @@ impl Function {
     pub fn as_binary_imm(&self, op: BinaryOp, value: Value) -> Option<(Value, i64)> {
         let (left, right) = self.as_binary(op, value)?;
         Some((left, self.signed_constant(right)?))
+    }
+
+    /// Whether a selection picks between the two floats that its condition compares, which is one instruction. That
+    /// instruction would flush a denormal that the selection must keep.
+    pub fn is_float_min_or_max(&self, condition: Value, choices: [Value; 2]) -> bool {
+        let compares = self.op(condition) == Op::Compare(Comparison::FLt) && !self.facts.may_flush;
+        compares && (self.args(condition) == choices || self.args(condition) == [choices[1], choices[0]])
     }
 
     /// An address as another one plus a constant.

@@ -74,7 +74,9 @@ fn obstacle(region: &Function, context: &Context<'_>) -> Option<(Loc, &'static s
         {
             Some("this loop may wait for another work-item")
         }
-        Op::Load(access) if access.volatile && access.space != Space::Private && loops.depth(block) > 0 => {
+        Op::Load(access)
+            if access.volatile && matches!(access.space, Space::Global | Space::Generic) && loops.depth(block) > 0 =>
+        {
             Some("this loop may wait for another work-item")
         }
         _ => None,

@@ -275,11 +275,8 @@ impl Translator<'_> {
         }
     }
 
-    /// Whether a selection picks between the two floats that its condition compares, which is one instruction.
     pub fn is_min_or_max(&self, select: Value) -> bool {
-        let &[condition, x, y] = self.source.args(select) else { return false };
-        self.source.op(condition) == Op::Compare(Comparison::FLt)
-            && [[x, y], [y, x]].iter().any(|pair| pair == self.source.args(condition))
+        matches!(*self.source.args(select), [condition, x, y] if self.source.is_float_min_or_max(condition, [x, y]))
     }
 
     fn unary(&mut self, op: UnaryOp, x: ir::Value) -> ir::Value {

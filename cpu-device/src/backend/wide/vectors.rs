@@ -306,11 +306,13 @@ impl Selector<'_> {
     fn blend(&mut self, ty: Type, condition: Value, x: Value, y: Value) -> Option<VReg> {
         let source = self.source;
         let mask = match (source.op(condition), source.args(condition)) {
-            (Op::Compare(Comparison::FLt), &[low, high]) if [low, high] == [x, y] => {
-                return Some(self.two_operands(float!(Vmin, ty), ty, [x, y], false));
-            }
-            (Op::Compare(Comparison::FLt), &[low, high]) if [high, low] == [x, y] => {
-                return Some(self.two_operands(float!(Vmax, ty), ty, [x, y], false));
+            (_, &[low, _]) if source.is_float_min_or_max(condition, [x, y]) => {
+                return Some(self.two_operands(
+                    if low == x { float!(Vmin, ty) } else { float!(Vmax, ty) },
+                    ty,
+                    [x, y],
+                    false,
+                ));
             }
             _ if source.ty(condition).is_vector() => self.register(condition),
             (Op::Compare(comparison), &[low, high]) if source.ty(low) == ty && self.is_local(condition) => {
