@@ -47,6 +47,8 @@ enum Suite {
     Kernels,
     /// The same, built with -g -cl-opt-disable and with no debugger attached.
     Debug,
+    /// Runs each kernel once, and fails unless every implementation gives the same bits.
+    Agreement,
     /// From source to the first result, in a fresh process with empty caches.
     Builds,
     /// Start-up, and the cost of a launch.

@@ -20,6 +20,7 @@ pub enum Job {
         path: PathBuf,
         sizes: Vec<String>,
         options: String,
+        is_timed: bool,
         results: PathBuf,
     },
     FirstResult {
@@ -42,9 +43,11 @@ pub fn measure(library: &Path, job: &Job) -> Result<Timings> {
     let device = Device::open(library)?;
     let since = |start: Instant| Ok(vec![(String::new(), start.elapsed().as_secs_f64())]);
     match job {
-        Job::Kernel { path, sizes, options, results } => sizes
+        Job::Kernel { path, sizes, options, is_timed, results } => sizes
             .iter()
-            .map(|size| Ok((size.clone(), kernel(&device, &Case::load(path, size)?, options, &results.join(size))?)))
+            .map(|size| {
+                Ok((size.clone(), kernel(&device, &Case::load(path, size)?, options, *is_timed, &results.join(size))?))
+            })
             .collect(),
         Job::FirstResult { path } => {
             let case = Case::load(path, "small")?;
@@ -127,12 +130,14 @@ fn run(device: &Device, kernel: Kernel, case: &Case) -> Result<()> {
 }
 
 /// The results come from a run after the timed ones, so that they are those of the code that was timed.
-fn kernel(device: &Device, case: &Case, options: &str, results: &Path) -> Result<f64> {
+fn kernel(device: &Device, case: &Case, options: &str, is_timed: bool, results: &Path) -> Result<f64> {
     let memories = allocate(device, case)?;
     let kernel = prepare(device, case, options, &memories)?;
-    let seconds = typical(|| run(device, kernel, case))?;
+    let seconds = is_timed.then(|| typical(|| run(device, kernel, case))).transpose()?;
     initialise(device, case, &memories, |memory| memory.is_result)?;
+    let start = Instant::now();
     run(device, kernel, case)?;
+    let seconds = seconds.unwrap_or(start.elapsed().as_secs_f64());
     let mut bytes = Vec::new();
     for (_, &memory) in case.memories().zip(&memories).filter(|(description, _)| description.is_result) {
         let start = bytes.len();

@@ -24,10 +24,9 @@ pub fn run(suite: Suite, implementations: &[Implementation], only: &[String], si
         implementations.iter().map(|implementation| from_cold(implementation, job)).collect::<Result<Vec<_>>>()
     };
     match suite {
-        Suite::Kernels | Suite::Debug => {
-            let options = if suite == Suite::Debug { "-g -cl-opt-disable" } else { "" };
+        Suite::Kernels | Suite::Debug | Suite::Agreement => {
             for (name, path) in &kernels {
-                if let Err(error) = compare_kernel(&mut report, implementations, name, path, sizes, options) {
+                if let Err(error) = compare_kernel(&mut report, implementations, name, path, sizes, suite) {
                     report.fail(format!("{name}: {error:#}"));
                 }
             }
@@ -57,31 +56,34 @@ fn compare_kernel(
     name: &str,
     path: &Path,
     sizes: &[String],
-    options: &str,
+    suite: Suite,
 ) -> Result<()> {
+    let (options, is_timed) =
+        (if suite == Suite::Debug { "-g -cl-opt-disable" } else { "" }, suite != Suite::Agreement);
     let folders = implementations.iter().map(|_| tempfile::tempdir()).collect::<Result<Vec<_>, _>>()?;
     let time = |(implementation, folder): (_, &tempfile::TempDir)| {
         let sizes = sizes.to_vec();
         in_process(
             implementation,
-            &Job::Kernel { path: path.into(), sizes, options: options.into(), results: folder.path().into() },
+            &Job::Kernel { path: path.into(), sizes, options: options.into(), is_timed, results: folder.path().into() },
             None,
         )
     };
-    let mut timings = vec![time((&implementations[0], &folders[0]))?];
+    let mut runs: Vec<Result<Timings>> = implementations.iter().zip(&folders).map(time).collect();
     // A peer that cannot run a kernel is no rival on it.
+    let may_fail = |at: usize| at > 0 && is_timed;
+    if let Some(at) = (0..runs.len()).find(|&at| runs[at].is_err() && !may_fail(at)) {
+        return runs.swap_remove(at).map(drop);
+    }
     let nothing: Timings = sizes.iter().map(|size| (size.clone(), f64::INFINITY)).collect();
-    timings.extend(
-        implementations.iter().zip(&folders).skip(1).map(|peer| time(peer).unwrap_or_else(|_| nothing.clone())),
-    );
-    report.add(&format!("{name} "), &timings);
+    report
+        .add(&format!("{name} "), &runs.iter().map(|run| run.as_ref().unwrap_or(&nothing).clone()).collect::<Vec<_>>());
     for size in sizes {
         let (case, ours) = (Case::load(path, size)?, std::fs::read(folders[0].path().join(size))?);
-        for ((peer, folder), _) in
-            implementations.iter().zip(&folders).zip(&timings).skip(1).filter(|(_, own)| **own != nothing)
-        {
-            if !case.agree(&ours, &std::fs::read(folder.path().join(size))?) {
-                report.fail(format!("{name} {size}: the results differ from {}'s", peer.name));
+        for at in (1..runs.len()).filter(|&at| runs[at].is_ok()) {
+            let theirs = std::fs::read(folders[at].path().join(size))?;
+            if !case.agree(&ours, &theirs) || (suite == Suite::Agreement && ours != theirs) {
+                report.fail(format!("{name} {size}: the results differ from {}'s", implementations[at].name));
             }
         }
     }

@@ -75,6 +75,8 @@ pub struct Kernel {
     pub uniform_groups: bool,
     /// It runs with denormal operands and results of arithmetic taken as zero.
     pub flushes_denormals: bool,
+    /// The user has not turned optimisation off.
+    pub may_optimise: bool,
 }
 
 #[derive(Clone, Debug)]

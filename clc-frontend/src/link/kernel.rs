@@ -19,6 +19,7 @@ pub(super) fn describe(unit: &Unit, id: Id<Function>, func: Func) -> Kernel {
         local_size_hint: function.attributes.size_hint.map(sizes),
         attributes: attributes(unit, &function.attributes),
         uniform_groups: unit.options.requires_uniform_groups(),
+        may_optimise: unit.options.optimise,
         flushes_denormals: unit.options.denorms_are_zero,
     }
 }

@@ -8,9 +8,10 @@ use conformance::{Context, host};
 const USAGE: &str = "usage: random-kernels run FIRST_SEED COUNT [FORM...]   compare the forms with the oracle
        random-kernels show RECIPE                       print a kernel and its launch
        random-kernels shrink RECIPE FORM                leave out statements while the form stays wrong
-A form is `debug` or a value of CLIFT_TIER. A recipe is a seed, or what `shrink` prints.";
+A form is `debug`, a value of CLIFT_TIER, or `baseline`: specialised, with 128-bit vectors.
+A recipe is a seed, or what `shrink` prints.";
 
-const FORMS: [&str; 4] = ["debug", "quick", "vector", "specialised"];
+const FORMS: [&str; 5] = ["debug", "quick", "vector", "specialised", "baseline"];
 const BATCH: usize = 100;
 /// A kernel that takes longer is taken to hang.
 const SECONDS_PER_KERNEL: u32 = 120;
@@ -60,7 +61,12 @@ fn outcomes(recipes: &[Recipe], form: &str) -> Vec<Result<u64, String>> {
         worker
             .args(["worker", if form == "debug" { "-g" } else { "" }])
             .args(recipes[outcomes.len()..].iter().map(Recipe::to_string));
-        worker.env("CONFORMANCE_LIBRARY", host::library()).env("CLIFT_TIER", if form == "debug" { "" } else { form });
+        let (tier, isa) = match form {
+            "debug" => ("", ""),
+            "baseline" => ("specialised", form),
+            _ => (form, ""),
+        };
+        worker.env("CONFORMANCE_LIBRARY", host::library()).envs([("CLIFT_TIER", tier), ("CLIFT_ISA", isa)]);
         let output = worker.output().unwrap();
         outcomes.extend(String::from_utf8_lossy(&output.stdout).lines().map(|line| Ok(line.parse().unwrap())));
         if outcomes.len() < recipes.len() {

@@ -89,7 +89,11 @@ impl History {
     /// Optimised code in place of `current`, if the time behind and `ahead` repays it.
     fn improve(&mut self, launch: &Launch, current: Option<&Variant>, ahead: Duration) -> Option<Arc<Variant>> {
         let spent = self.clock - self.last_optimised + ahead;
-        if self.is_stuck || spent < self.price(launch) || settings::get().tier.is_some() {
+        if self.is_stuck
+            || !launch.kernel.info().may_optimise
+            || spent < self.price(launch)
+            || settings::get().tier.is_some()
+        {
             return None;
         }
         if let Some(current) = current.filter(|current| !current.is_quick()) {
