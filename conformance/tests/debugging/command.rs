@@ -44,7 +44,7 @@ fn debug_steps_into_a_kernel_that_was_not_built_for_it() {
         s.break_at("enqueue").enter("run").enter("clift items").shows("No kernel is running");
         s.enter("clift step").at("plain").enter("bt").shows("clEnqueueNDRangeKernel").shows("main");
         if !s.is_lldb {
-            s.hides("cpu_device").hides("clift_run_work_item");
+            s.hides("cpu_device").hides("clift_run_work_items");
         }
         s.enter("clift print n").shows("(0,0,0) 7").ends_with_sum(44);
     });

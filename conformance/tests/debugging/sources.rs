@@ -23,7 +23,10 @@ fn shows_the_built_text(scene: &Scene) {
 
 #[test]
 fn without_a_file_the_built_text_is_shown() {
-    shows_the_built_text(&Scene::new("plain", 1, 1).built("build", "kernels.cl", "-g"));
+    let at = line("store").replace("kernels.cl", "source.cl");
+    debug(&Scene::new("plain", 1, 1).built("build", "kernels.cl", "-g"), |s| {
+        s.enter(&format!("b {at}")).enter("run").at_line(&at).shows("<store>");
+    });
     shows_the_built_text(&Scene::new("plain", 1, 1).built("build", "kernels.cl", "").with("CLIFT_DEBUG", "1"));
 }
 

@@ -76,6 +76,14 @@ fn stepping_follows_the_source() {
 }
 
 #[test]
+fn until_leaves_a_loop() {
+    debug(&Scene::new("plain", 1, 1), |s| {
+        s.break_at("body").enter("run").delete_breakpoints().enter("next").at("loop");
+        s.either("until", &format!("thread until {}", place("two lines").1)).value("total", "21").at("two lines");
+    });
+}
+
+#[test]
 fn step_passes_over_what_is_not_the_users() {
     debug(&Scene::new("values", 1, 1), |s| {
         s.break_at("zero").enter("run");

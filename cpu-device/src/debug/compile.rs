@@ -3,11 +3,11 @@
 use std::ops::Range;
 use std::sync::Mutex;
 
+use corosensei::stack::DefaultStack;
 use kernel_ir::{Func, Function, Module, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::description::{Description, FunctionDescription, Place, Role};
-use super::fibers::FiberStack;
 use super::item::Item;
 use super::loader::Image;
 use super::prepare::{self, Bodies};
@@ -17,8 +17,8 @@ use crate::backend::cranelift::{self, Compiled, Mode, STACK_ALIGN};
 use crate::program::Linked;
 use crate::{Error, settings};
 
-/// Runs one work-item, given the argument block.
-pub(super) type Entry = unsafe extern "C" fn(*const u64, *const Item<'_>);
+/// Runs some neighbours in a row, given the argument block, the first of them and their number.
+pub(super) type Entry = unsafe extern "C" fn(*const u64, *mut Item<'_>, u64);
 
 pub(crate) struct DebugCode {
     image: Image,
@@ -28,7 +28,7 @@ pub(crate) struct DebugCode {
     text: Vec<u8>,
     kernels: Vec<KernelCode>,
     pub(super) stack_bytes: usize,
-    pub(super) spare_stacks: Mutex<Vec<FiberStack>>,
+    pub(super) spare_stacks: Mutex<Vec<DefaultStack>>,
 }
 
 /// Offsets in the text.

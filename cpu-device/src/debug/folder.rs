@@ -98,7 +98,9 @@ impl Files {
     pub fn with_sources(mut self, debug: &DebugInfo) -> (Self, SecondaryMap<debug::File, PathBuf>) {
         let mut paths = SecondaryMap::new();
         for (id, file) in &debug.files {
-            let name = Path::new(&file.name).file_name().map_or("kernel.cl".as_ref(), Path::new);
+            // A name such as `<source>` cannot be typed in a breakpoint.
+            let name = Path::new(&file.name).file_name().filter(|_| !file.name.starts_with('<'));
+            let name = name.map_or("source.cl".as_ref(), Path::new);
             let copy = || self.add(&Path::new(&id.to_string()).join(name), &file.text).unwrap_or_else(|_| name.into());
             paths[id] = file.path.clone().unwrap_or_else(copy);
         }

@@ -16,6 +16,7 @@ mod prepare;
 pub(crate) mod profile;
 mod results;
 mod run;
+mod switch;
 mod threads;
 
 pub(crate) use compile::DebugCode;

@@ -1,11 +1,16 @@
 //! The IR that debug code is compiled from: the user's functions as written, and what stands around them.
 
+use kernel_ir::abi::ItemContext;
 use kernel_ir::legalise::{Target, legalise};
 use kernel_ir::passes::{Effort, Inliner, copy, optimise};
-use kernel_ir::{Builder, EntityRef, Func, Function, HostFunction, Module, Op, Query, Type, Value};
+use kernel_ir::workgroup::relax_local_atomics;
+use kernel_ir::{
+    Access, BinaryOp, Builder, Comparison, Edge, EntityRef, Func, Function, HostFunction, Module, Op, Query, Space,
+    Type, Value,
+};
 use rustc_hash::FxHashMap;
 
-use super::item::ANSWER;
+use super::item::{ANSWER, NO_ANSWER};
 use crate::backend::Backend;
 use crate::launch::ArgumentLayout;
 use crate::program::Linked;
@@ -34,9 +39,21 @@ pub(crate) fn add_helpers(module: &mut Module) {
     for (name, query) in QUERIES {
         let params: &[Type] = if query == Query::WorkDim { &[] } else { &[Type::I32] };
         let mut b = Builder::new(Function::new(name, params, Type::I64));
-        let (query, first) = (b.int(Type::I32, query as i64), b.int(Type::I32, 0));
-        let result = b.emit(Op::CallHost(answer), Type::I64, &[query, *b.params().first().unwrap_or(&first)]);
+        let (number, first) = (b.int(Type::I32, query as i64), b.int(Type::I32, 0));
+        let dimension = *b.params().first().unwrap_or(&first);
+        let (answered, missing) = (b.add_block(), b.add_block());
+        let result = b.emit(Op::CallHost(answer), Type::I64, &[number, dimension]);
+        let is_missing = b.compare_imm(Comparison::Eq, result, NO_ANSWER);
+        b.branch(is_missing, missing, answered);
+        b.switch_to(answered);
         b.ret(Some(result));
+        b.switch_to(missing);
+        let mut pinned = b.int(Type::I64, 0);
+        for at in 0..3 {
+            let (is_asked, value) = (b.compare_imm(Comparison::Eq, dimension, at.into()), b.query(query, at));
+            pinned = b.select(is_asked, value, pinned);
+        }
+        b.ret(Some(pinned));
         module.functions.push(b.finish());
     }
 }
@@ -45,12 +62,29 @@ pub(super) fn helpers(module: &Module) -> Vec<Func> {
     module.functions.keys().rev().take(QUERIES.len()).collect()
 }
 
-/// Takes the argument block and a work-item, and calls the kernel.
+/// Takes the argument block, a work-item and a count. It calls the kernel that many times, and moves the work-item's
+/// ids on along the row after each.
 pub(super) fn entry(module: &Module, kernel: &kernel_ir::Kernel) -> Function {
-    let mut b = Builder::new(Function::new("clift_run_work_item", &[Type::PTR; 2], Type::VOID));
-    let (types, block) = (module.functions[kernel.function].param_types(), b.params()[0]);
+    let mut b = Builder::new(Function::new("clift_run_work_items", &[Type::PTR, Type::PTR, Type::I64], Type::VOID));
+    let (types, [block, item, count]) =
+        (module.functions[kernel.function].param_types(), std::array::from_fn(|at| b.params()[at]));
+    let (turn, end) = (b.add_block(), b.add_block());
+    let left = b.add_param(turn, Type::I64);
+    b.jump(Edge::new(turn, &[count]));
+    b.switch_to(turn);
     let args = ArgumentLayout::new(kernel).unpack(&mut b, &types, block);
     b.emit(Op::Call(kernel.function), Type::VOID, &args);
+    for query in [Query::GlobalId, Query::LocalId] {
+        let address = b.ptr_add_imm(item, ItemContext::offset(query, 0) as i64);
+        let id = b.load(Type::I64, address, Access::to(Space::Private));
+        let next = b.binary_imm(BinaryOp::Add, id, 1);
+        b.store(address, next, Access::to(Space::Private));
+    }
+    let left = b.binary_imm(BinaryOp::Add, left, -1);
+    let is_done = b.compare_imm(Comparison::Eq, left, 0);
+    b.branch(is_done, end, Edge::new(turn, &[left]));
+    b.switch_to(end);
+    b.ret(None);
     legalise(b.finish(), &Target::BASELINE)
 }
 
@@ -81,7 +115,9 @@ impl<'a> Bodies<'a> {
             function.name.insert_str(0, "clift_builtin_");
             return Backend::Cranelift.prepare(function);
         }
-        let mut function = legalise(function.clone(), &Target::BASELINE);
+        let mut function = function.clone();
+        relax_local_atomics(&mut function);
+        let mut function = legalise(function, &Target::BASELINE);
         let leaves = |&value: &Value| {
             matches!(function.op(value), Op::Barrier | Op::CallHost(_) | Op::Copy { .. } | Op::Zero { .. })
         };

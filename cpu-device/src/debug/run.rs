@@ -9,7 +9,7 @@ use kernel_ir::abi::ItemContext;
 
 use super::compile::{DebugCode, Entry};
 use super::fibers::Fibers;
-use super::item::Item;
+use super::item::{Item, Wait};
 use super::loader::THREAD_NAME_BYTES;
 use super::{is_debugger_attached, threads};
 use crate::launch::{TileShape, Tiles, note_private_bounds, with_scratch};
@@ -40,49 +40,57 @@ impl Group<'_> {
         context[Query::GlobalId] = std::array::from_fn(|at| self.context[Query::GlobalId][at].wrapping_add(local[at]));
     }
 
-    fn context_of(&self, number: usize) -> ItemContext {
-        let (mut context, [across, down, _], number) = (self.context, self.context[Query::LocalSize], number as u64);
-        self.place(&mut context, [number % across, number / across % down, number / across / down]);
-        context
+    /// The local id of each work-item, in order.
+    pub fn local_ids(&self) -> impl Iterator<Item = [u64; 3]> + use<> {
+        let [across, down, deep] = self.context[Query::LocalSize];
+        (0..deep).flat_map(move |z| (0..down).flat_map(move |y| (0..across).map(move |x| [x, y, z])))
     }
 
     /// What a work-item's thread is called: by its global id, or by its local id where that would not fit.
-    pub fn name_of(&self, number: usize) -> String {
-        let context = self.context_of(number);
+    pub fn name_of(&self, local: [u64; 3]) -> String {
+        let mut context = self.context;
+        self.place(&mut context, local);
         let id = |query: Query| context[query].map(|id| id.to_string())[..self.launch.range.dimensions].join(",");
         let names = [format!("item {}", id(Query::GlobalId)), id(Query::GlobalId)];
         let fitting = names.into_iter().find(|name| name.len() <= THREAD_NAME_BYTES);
         fitting.unwrap_or_else(|| format!("local {}", id(Query::LocalId)))
     }
 
-    fn call(&self, item: &Item<'_>) {
-        let entry =
-            self.focus.filter(|(id, _)| *id == item.context[Query::GlobalId]).map_or(self.entry, |(_, entry)| entry);
+    /// Runs `count` neighbours in a row. With a focus it must be 1.
+    fn call(&self, item: *mut Item<'_>, count: u64) {
+        // SAFETY: the item is the caller's own.
+        let is_chosen = |(id, _): &([u64; 3], Entry)| *id == unsafe { &*item }.context[Query::GlobalId];
+        let entry = self.focus.filter(is_chosen).map_or(self.entry, |(_, entry)| entry);
         // SAFETY: the entry is this kernel's, and the stack is as large as its frames. What the kernel does with the
         // user's pointers is the user's to answer for.
-        unsafe { entry(self.launch.arguments.words.as_ptr(), item) }
+        unsafe { entry(self.launch.arguments.words.as_ptr(), item, count) }
     }
 
-    /// Runs one work-item on a stack of its own. It calls `wait` at each barrier.
-    pub fn run_item(&self, number: usize, wait: &dyn Fn()) {
-        let mut item = Item { context: self.context_of(number), wait };
-        self.launch.enter_modes();
+    /// Runs the work-item with this local id on a stack of its own.
+    #[inline(always)]
+    pub fn run_item(&self, local: [u64; 3], wait: Wait<'_>) {
+        let mut item = Item { context: self.context, wait };
+        self.place(&mut item.context, local);
         note_private_bounds(&mut item.context, self.code.stack_bytes);
-        Item::as_current(&item, || self.call(&item));
+        let item = &raw mut item;
+        match wait {
+            Wait::Thread(_) => Item::as_current(item, || self.call(item, 1)),
+            _ => self.call(item, 1),
+        }
     }
 
     fn run_in_order(&self) {
-        self.launch.enter_modes();
         let (mut item, [across, down, deep]) =
-            (Item { context: self.context, wait: &|| {} }, self.context[Query::LocalSize]);
-        Item::as_current(&raw const item, || {
-            for (y, z) in (0..deep).flat_map(|z| (0..down).map(move |y| (y, z))) {
-                for x in 0..across {
+            (Item { context: self.context, wait: Wait::Never }, self.context[Query::LocalSize]);
+        let count = if self.focus.is_some() { 1 } else { across };
+        for z in 0..deep {
+            for y in 0..down {
+                for x in (0..across).step_by(count as usize) {
                     self.place(&mut item.context, [x, y, z]);
-                    self.call(&item);
+                    self.call(&raw mut item, count);
                 }
             }
-        });
+        }
     }
 }
 

@@ -7,6 +7,7 @@ use std::io;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread::{self, Thread};
 
+use super::item::Wait;
 use super::loader::name_thread;
 use super::run::Group;
 use crate::launch::STACK_MARGIN;
@@ -58,10 +59,11 @@ impl<'a> Baton<'a> {
             self.wait_for(Some(number));
         };
         while let Some(group) = self.wait_for(Some(number)) {
+            let local = group.local_ids().nth(number).expect("only the group's work-items get the baton");
             // The baton goes round once first, so that all have their names before any can stop.
-            name_thread(&group.name_of(number));
+            name_thread(&group.name_of(local));
             wait();
-            stack::with_default_modes(|| group.run_item(number, &wait));
+            stack::with_default_modes(|| group.run_item(local, Wait::Thread(&wait)));
             name_thread(IDLE_NAME);
             self.turn().has_returned[number] = true;
             self.pass(number + 1);

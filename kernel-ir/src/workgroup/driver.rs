@@ -37,7 +37,7 @@ pub(super) fn drive(signature: Function, regions: Regions, context: &Context<'_>
 }
 
 /// A group runs on one thread, so nothing can come between a load and a store in local memory.
-fn relax_local_atomics(group: &mut Function) {
+pub fn relax_local_atomics(group: &mut Function) {
     edit(group, |b, value| {
         let Op::Atomic(op, Space::Local) = b.op(value) else { return Edit::Keep };
         let (args, access) = (b.values[value].args.clone(), Access::to(Space::Local));

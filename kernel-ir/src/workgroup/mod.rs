@@ -12,6 +12,8 @@ mod privatise;
 mod regions;
 mod saving;
 
+pub use driver::relax_local_atomics;
+
 use crate::legalise::Target;
 use crate::passes::{Effort, close_loops, rebase_counters, split_assembled, tidy};
 use crate::vectorise::{Gang, Remark, Shapes};

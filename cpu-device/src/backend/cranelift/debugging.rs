@@ -1,9 +1,10 @@
 //! What debug code does differently: it finds its work-item through the pinned register, calls the host at barriers,
 //! and leaves results where a debugger looks for them.
 
-use cranelift_codegen::ir::{self, AbiParam, InstBuilder, types};
+use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
+use cranelift_codegen::ir::{self, AbiParam, InstBuilder, InstructionData, MemFlagsData, types};
 use kernel_ir::abi::ItemContext;
-use kernel_ir::{Query, Type};
+use kernel_ir::{Op, Query, Type, Value};
 
 use super::Mode;
 use super::translate::{MEMORY, Translator};
@@ -18,6 +19,37 @@ impl Translator<'_> {
     pub(super) fn barrier(&mut self) {
         let item = self.at.ins().get_pinned_reg(types::I64);
         self.call_address(debug::barrier as *const () as u64, [Type::PTR], Type::VOID, &[item]);
+    }
+
+    /// Cranelift lays out a branch's second target first. Branching on the opposite keeps debug code in the order of
+    /// the source, which gdb's `until` relies on.
+    pub(super) fn opposite_for_debugger(&mut self, condition: ir::Value) -> Option<ir::Value> {
+        if matches!(self.mode, Mode::Fast) || self.source.library {
+            return None;
+        }
+        let dfg = &self.at.func.dfg;
+        Some(match dfg.value_def(condition).inst().map(|inst| dfg.insts[inst]) {
+            Some(InstructionData::IntCompare { cond, args: [x, y], .. }) => self.at.ins().icmp(cond.complement(), x, y),
+            // Only this back end of Cranelift has the unordered comparisons.
+            Some(InstructionData::FloatCompare { cond, args: [x, y], .. }) if cfg!(target_arch = "x86_64") => {
+                self.at.ins().fcmp(cond.complement(), x, y)
+            }
+            _ => {
+                let zero = self.int(types::I8, 0);
+                self.at.ins().icmp(IntCC::Equal, condition, zero)
+            }
+        })
+    }
+
+    /// Folded into its user, the load of a variable gets its address from a register of its own. The CPU then misses
+    /// that it follows a store to the same place, and a loop's counter takes several times as long.
+    pub(super) fn keep_load_apart(&mut self, loaded: ir::Value, address: Value) -> ir::Value {
+        let ty = self.at.func.dfg.value_type(loaded);
+        let is_variable = matches!(self.source.op(self.source.split_address(address).0), Op::SlotAddress(_));
+        if matches!(self.mode, Mode::Fast) || !ty.is_int() || !is_variable {
+            return loaded;
+        }
+        self.at.ins().bitcast(ty, MemFlagsData::new(), loaded)
     }
 
     /// An entry pins its second parameter, and gives the value that its caller expects back in that register.

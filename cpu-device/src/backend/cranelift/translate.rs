@@ -119,7 +119,10 @@ impl Translator<'_> {
             Terminator::Branch(condition, [x, y]) => {
                 let (condition, x_args, y_args) = (self.value(*condition), self.edge_args(x), self.edge_args(y));
                 let (x, y) = (self.block(x.block), self.block(y.block));
-                self.at.ins().brif(condition, x, &x_args, y, &y_args);
+                match self.opposite_for_debugger(condition) {
+                    Some(opposite) => self.at.ins().brif(opposite, y, &y_args, x, &x_args),
+                    None => self.at.ins().brif(condition, x, &x_args, y, &y_args),
+                };
             }
             Terminator::Return(value) => {
                 let value = value.map(|value| self.value(value));
@@ -209,7 +212,8 @@ impl Translator<'_> {
         match (op, operands) {
             (Op::Load(_), &[address]) => {
                 let (base, offset) = self.address(address);
-                return Some(self.at.ins().load(machine_type(ty), MEMORY, base, offset));
+                let loaded = self.at.ins().load(machine_type(ty), MEMORY, base, offset);
+                return Some(self.keep_load_apart(loaded, address));
             }
             (Op::Store(_), &[address, stored]) => {
                 let ((base, offset), stored) = (self.address(address), self.value(stored));
