@@ -43,12 +43,14 @@ impl ItemContext {
 impl std::ops::Index<Query> for ItemContext {
     type Output = [u64; 3];
 
+    #[inline]
     fn index(&self, query: Query) -> &[u64; 3] {
         &self.answers[query as usize]
     }
 }
 
 impl std::ops::IndexMut<Query> for ItemContext {
+    #[inline]
     fn index_mut(&mut self, query: Query) -> &mut [u64; 3] {
         &mut self.answers[query as usize]
     }

@@ -11,7 +11,9 @@ use super::fibers::Fiber;
 #[repr(C)]
 pub(crate) struct Item<'a> {
     pub(super) context: ItemContext,
-    pub(super) wait: Wait<'a>,
+    wait: Wait<'a>,
+    /// This thread's [`CURRENT`], which would take too long to look up at each barrier.
+    current: *const Cell<*const ItemContext>,
 }
 
 /// How a work-item lets the rest of its group have a turn.
@@ -23,17 +25,21 @@ pub(super) enum Wait<'a> {
 }
 
 thread_local! {
-    /// The work-item of a thread that may be waiting at a barrier, where a call that a debugger makes would find
-    /// something else in the pinned register.
+    /// For calls that a debugger makes, in which the pinned register may hold something else.
     static CURRENT: Cell<*const ItemContext> = const { Cell::new(std::ptr::null()) };
 }
 
 impl Item<'_> {
-    /// Lets a debugger ask about this item during `work`.
-    pub(super) fn as_current(item: *const Self, work: impl FnOnce()) {
-        CURRENT.set(item.cast());
-        work();
-        CURRENT.set(std::ptr::null());
+    /// Lends `work` a work-item, about which a debugger can ask meanwhile.
+    #[inline(always)]
+    pub(super) fn with(context: &ItemContext, wait: Wait<'_>, work: impl FnOnce(*mut Item<'_>)) {
+        CURRENT.with(|current| {
+            let mut item = Item { context: *context, wait, current };
+            let item = &raw mut item;
+            current.set(item.cast());
+            work(item);
+            current.set(std::ptr::null());
+        });
     }
 }
 
@@ -47,16 +53,16 @@ pub(crate) unsafe extern "C" fn barrier(item: *const Item<'_>) {
         Wait::Fiber(fiber) => unsafe { Fiber::wait(fiber) },
         Wait::Thread(wait) => wait(),
     }
+    // SAFETY: a work-item stays on the thread that it started on.
+    unsafe { (*(*item).current).set(item.cast()) };
 }
 
 pub(super) const ANSWER: &str = "clift_answer";
-/// What [`ANSWER`] gives on a thread that is not a work-item's own.
-pub(super) const NO_ANSWER: i64 = -1;
 
 extern "C" fn answer(query: u32, dimension: u32) -> u64 {
     // SAFETY: it is null unless a kernel is being called with this context.
-    let Some(context) = (unsafe { CURRENT.get().as_ref() }) else { return NO_ANSWER as u64 };
-    context[Query::ALL[query as usize]].get(dimension as usize).copied().unwrap_or(0)
+    let context = unsafe { CURRENT.get().as_ref() };
+    context.and_then(|context| context[Query::ALL[query as usize]].get(dimension as usize).copied()).unwrap_or(0)
 }
 
 pub(crate) fn host_function(name: &str) -> Option<*const u8> {

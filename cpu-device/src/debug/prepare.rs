@@ -10,7 +10,7 @@ use kernel_ir::{
 };
 use rustc_hash::FxHashMap;
 
-use super::item::{ANSWER, NO_ANSWER};
+use super::item::ANSWER;
 use crate::backend::Backend;
 use crate::launch::ArgumentLayout;
 use crate::program::Linked;
@@ -39,21 +39,9 @@ pub(crate) fn add_helpers(module: &mut Module) {
     for (name, query) in QUERIES {
         let params: &[Type] = if query == Query::WorkDim { &[] } else { &[Type::I32] };
         let mut b = Builder::new(Function::new(name, params, Type::I64));
-        let (number, first) = (b.int(Type::I32, query as i64), b.int(Type::I32, 0));
-        let dimension = *b.params().first().unwrap_or(&first);
-        let (answered, missing) = (b.add_block(), b.add_block());
-        let result = b.emit(Op::CallHost(answer), Type::I64, &[number, dimension]);
-        let is_missing = b.compare_imm(Comparison::Eq, result, NO_ANSWER);
-        b.branch(is_missing, missing, answered);
-        b.switch_to(answered);
+        let (query, first) = (b.int(Type::I32, query as i64), b.int(Type::I32, 0));
+        let result = b.emit(Op::CallHost(answer), Type::I64, &[query, *b.params().first().unwrap_or(&first)]);
         b.ret(Some(result));
-        b.switch_to(missing);
-        let mut pinned = b.int(Type::I64, 0);
-        for at in 0..3 {
-            let (is_asked, value) = (b.compare_imm(Comparison::Eq, dimension, at.into()), b.query(query, at));
-            pinned = b.select(is_asked, value, pinned);
-        }
-        b.ret(Some(pinned));
         module.functions.push(b.finish());
     }
 }

@@ -69,28 +69,29 @@ impl Group<'_> {
     /// Runs the work-item with this local id on a stack of its own.
     #[inline(always)]
     pub fn run_item(&self, local: [u64; 3], wait: Wait<'_>) {
-        let mut item = Item { context: self.context, wait };
-        self.place(&mut item.context, local);
-        note_private_bounds(&mut item.context, self.code.stack_bytes);
-        let item = &raw mut item;
-        match wait {
-            Wait::Thread(_) => Item::as_current(item, || self.call(item, 1)),
-            _ => self.call(item, 1),
-        }
+        self.launch.enter_modes();
+        Item::with(&self.context, wait, |item| {
+            // SAFETY: nothing else uses the item yet.
+            let context = unsafe { &mut (*item).context };
+            self.place(context, local);
+            note_private_bounds(context, self.code.stack_bytes);
+            self.call(item, 1);
+        });
     }
 
     fn run_in_order(&self) {
-        let (mut item, [across, down, deep]) =
-            (Item { context: self.context, wait: Wait::Never }, self.context[Query::LocalSize]);
+        let [across, down, deep] = self.context[Query::LocalSize];
         let count = if self.focus.is_some() { 1 } else { across };
-        for z in 0..deep {
-            for y in 0..down {
+        self.launch.enter_modes();
+        Item::with(&self.context, Wait::Never, |item| {
+            for (y, z) in (0..deep).flat_map(|z| (0..down).map(move |y| (y, z))) {
                 for x in (0..across).step_by(count as usize) {
-                    self.place(&mut item.context, [x, y, z]);
-                    self.call(&raw mut item, count);
+                    // SAFETY: no code is using the item between calls.
+                    self.place(unsafe { &mut (*item).context }, [x, y, z]);
+                    self.call(item, count);
                 }
             }
-        }
+        });
     }
 }
 
