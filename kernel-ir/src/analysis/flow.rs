@@ -118,21 +118,22 @@ impl DominatorTree {
         let mut parent = vec![UNREACHED; order.len()];
         parent[0] = 0;
         let mut changed = true;
-        let mut known: Vec<u32> = Vec::new();
+        // The last join whose search climbed past each block, so that a join of many arms climbs each path once.
+        let mut climbed = Vec::new();
         while std::mem::take(&mut changed) {
+            climbed.clear();
+            climbed.resize(order.len(), 0);
             for (at, &block) in order.iter().enumerate().skip(1) {
-                known.clear();
                 let ranks = predecessors[block].iter().map(|&from| rank[from]);
-                known.extend(ranks.filter(|&from| parent[from as usize] != UNREACHED));
-                // Deepest first, so that the join of a long else-if chain climbs the tree once.
-                known.sort_unstable_by(|a, b| b.cmp(a));
-                let common = known.iter().copied().reduce(|mut a, mut b| {
-                    while a != b {
-                        let deeper = if a > b { &mut a } else { &mut b };
-                        *deeper = parent[*deeper as usize];
-                    }
-                    a
-                });
+                let common =
+                    ranks.filter(|&from| parent[from as usize] != UNREACHED).reduce(|mut common, mut other| {
+                        while common != other && climbed[other as usize] != at {
+                            let deeper = if common > other { &mut common } else { &mut other };
+                            climbed[*deeper as usize] = at;
+                            *deeper = parent[*deeper as usize];
+                        }
+                        common
+                    });
                 let common = common.unwrap_or(0);
                 changed |= std::mem::replace(&mut parent[at], common) != common;
             }

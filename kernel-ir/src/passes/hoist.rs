@@ -9,6 +9,8 @@ use crate::{Block, Builder, Function, Op, Space, Value};
 
 /// Past this many accesses in a loop, none is compared with the others.
 const ACCESS_LIMIT: usize = 256;
+/// A hoisted value is live in every block of its loop, and register allocation takes time for each such pair.
+const LIVE_PAIR_LIMIT: usize = 1 << 15;
 
 /// The flow must be tidy, and stays so. Says whether it made slots for [`promote`](super::promote) to take.
 pub fn hoist(function: &mut Function) -> bool {
@@ -55,18 +57,21 @@ impl Hoister<'_> {
             place.space == Space::Constant || accesses.as_ref().is_some_and(|all| all.iter().all(spares))
         };
         b.switch_to(preheader);
+        let mut room = LIVE_PAIR_LIMIT / loops.blocks(this).len();
         for &block in loops.blocks(this).iter().filter(|&&block| loops.innermost(block) == Some(this)) {
             if b.blocks[block].cold {
                 continue;
             }
             for value in std::mem::take(&mut b.blocks[block].insts) {
-                let can_move = b.args(value).iter().all(|&arg| self.is_invariant(this, arg))
+                let can_move = room > 0
+                    && b.args(value).iter().all(|&arg| self.is_invariant(this, arg))
                     && match self.objects.place(b, value) {
                         // A machine's registers are too few to hold whole vectors that it can as well load again.
                         Some(_) if b.facts.legalised && b.ty(value).is_vector() => false,
                         Some(place) => !is_store(b, value) && always_runs(block) && is_unwritten(b, place),
                         None => b.op(value).is_pure(),
                     };
+                room -= usize::from(can_move);
                 let home = if can_move { preheader } else { block };
                 b.blocks[home].insts.push(value);
                 self.homes[value] = Some(home);

@@ -13,8 +13,8 @@ pub fn sink(function: &mut Function) {
     // The deepest block that dominates every use seen so far.
     let mut needed: SecondaryMap<Value, Option<Block>> = SecondaryMap::new();
     let note = |needed: &mut SecondaryMap<Value, Option<Block>>, value: Value, user: Block| {
-        let mut common = user;
-        while needed[value].is_some_and(|other| !loops.flow.dominates(common, other)) {
+        let mut common = needed[value].unwrap_or(user);
+        while !loops.flow.dominates(common, user) {
             common = up(common);
         }
         needed[value] = Some(common);
