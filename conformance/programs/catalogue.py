@@ -1,0 +1,136 @@
+"""The packaged programs: where each comes from, how to run it, and how to tell that it worked."""
+
+import hashlib
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+PYOPENCL = "pyopencl==2026.1.5"
+
+
+@dataclass
+class Job:
+    """One command. It must exit with 0. The jobs of a program share caches, which start empty."""
+
+    name: str
+    command: list[str]
+    # Patterns that its output must and must not hold.
+    wanted: str = ""
+    forbidden: str | None = None
+    # A pattern for the figure that it measures, whose groups are shown.
+    figure: str | None = None
+    settings: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass
+class Program:
+    # Called after installing, with the folder that holds the virtual environment and the sources.
+    jobs: Callable[[Path], Iterator[Job]]
+    debian: tuple[str, ...] = ()
+    pypi: tuple[str, ...] = ()
+    # A PyPI package whose source archive is unpacked into the folder.
+    source: str | None = None
+
+
+def python(folder: Path) -> str:
+    return str(folder / "venv/bin/python")
+
+
+def clinfo(_: Path) -> Iterator[Job]:
+    yield Job("all", ["clinfo"], wanted=r"multiple \(kernel\) +\d+", forbidden=r"error -\d+")
+
+
+def clpeak(_: Path) -> Iterator[Job]:
+    def widths(scalar: str) -> str:
+        return rf"(?s){scalar} +: (\S+).*{scalar}4 +: (\S+).*{scalar}16 : (\S+)"
+
+    for name, part, figure in [
+        ("float", "compute-sp", widths("float")),
+        ("double", "compute-dp", widths("double")),
+        ("integer", "compute-integer", widths("int")),
+        ("bandwidth", "global-bandwidth", widths("float")),
+        ("transfers", "transfer-bandwidth", r"enqueueWriteBuffer +: (\S+)"),
+        ("latency", "kernel-latency", r"launch latency : (.*)"),
+    ]:
+        yield Job(name, ["clpeak", "-p", "0", "-d", "0", f"--{part}"], figure=figure)
+
+
+def hashcat(_: Path) -> Iterator[Job]:
+    password = b"test42"
+    base = ["hashcat", "-D", "1", "--potfile-disable", "--logfile-disable"]
+    # The salt is arbitrary, and the cost is bcrypt's least.
+    bcrypt = "$2a$04$CliftCliftCliftCliftCuIiuX2/be6z1mv2/0nxHUoFk/HG.IJFa"
+    for name, mode, digest in [
+        ("md5-cold", 0, hashlib.md5(password).hexdigest()),
+        ("md5-warm", 0, hashlib.md5(password).hexdigest()),
+        ("sha256", 1400, hashlib.sha256(password).hexdigest()),
+        ("sha512", 1700, hashlib.sha512(password).hexdigest()),
+        ("bcrypt", 3200, bcrypt),
+    ]:
+        command = [*base, "-m", str(mode), "-a", "3", digest, "test?d?d"]
+        yield Job(name, command, wanted=re.escape(f"{digest}:{password.decode()}"), forbidden="self-test failed")
+    for name, mode in [("md5", 0), ("sha256", 1400), ("sha512", 1700), ("bcrypt", 3200)]:
+        yield Job(f"rate-{name}", [*base, "-m", str(mode), "-b"], figure=r"Speed\S+ +(\S+ \w?H/s)")
+
+
+def pyopencl(folder: Path) -> Iterator[Job]:
+    tests = folder / PYOPENCL.replace("==", "-") / "test"
+    pytest = [python(folder), "-m", "pytest", "-q", "--import-mode=importlib", "-p", "no:cacheprovider"]
+    summary, device = r"(?m)^(\d+ passed(?:, \d+ skipped)?)", {"PYOPENCL_TEST": "0:0"}
+    yield Job("suite", [*pytest, str(tests), "-k", "not test_get_info"], figure=summary, settings=device)
+    # The end of this test reads an attribute that PyOpenCL does not have, and only two vendors are let off it.
+    excused = device | {"CLIFT_PLATFORM_NAME": "The pocl project"}
+    yield Job("get-info", [*pytest, str(tests), "-k", "test_get_info"], figure=summary, settings=excused)
+
+
+def clblast(_: Path) -> Iterator[Job]:
+    for test in sorted(Path("/usr/bin").glob("clblast_test_*")):
+        name = test.name.removeprefix("clblast_test_")
+        yield Job(name, [str(test)], wanted=r"[1-9]\d* test\(s\) passed", forbidden=r"[1-9]\d* test\(s\) failed")
+
+
+def opencv(_: Path) -> Iterator[Job]:
+    command = ["/usr/bin/python3", str(HERE / "check_opencv.py")]
+    silent_failures = "OpenCL program build log|OpenCL error|CL_[A-Z_]+ \\(-"
+    device = {"OPENCV_OPENCL_DEVICE": ":CPU:"}
+    yield Job("umat", command, forbidden=silent_failures, figure=r"(\d+ of \d+) match", settings=device)
+
+
+def tinygrad(folder: Path) -> Iterator[Job]:
+    yield Job("network", [python(folder), str(HERE / "check_tinygrad.py")], settings={"DEV": "CL"})
+
+
+def openmm(folder: Path) -> Iterator[Job]:
+    yield Job("water", [python(folder), str(HERE / "check_openmm.py")])
+
+
+def ffmpeg(_: Path) -> Iterator[Job]:
+    yield Job("filters", ["/usr/bin/python3", str(HERE / "check_ffmpeg.py")], figure=r"(\d+ of \d+) work")
+
+
+def clfft(_: Path) -> Iterator[Job]:
+    for name, options in [
+        ("1d", "-x 4096 -b 256"),
+        ("1d-long", "-x 1048576"),
+        ("mixed-radix", "-x 2310 -b 64"),
+        ("2d-double", "-x 512 -y 384 --double -o"),
+        ("3d-planar", "-x 64 -y 60 -z 50 --inLayout 2 --outLayout 2"),
+        ("real", "-x 1024 -y 256 --inLayout 5 --outLayout 3 -o"),
+    ]:
+        yield Job(name, ["clFFT-client", "--cpu", *options.split()], wanted=r"\*PASS\*")
+
+
+PROGRAMS = {
+    "clinfo": Program(clinfo, debian=("clinfo",)),
+    "clpeak": Program(clpeak, debian=("clpeak",)),
+    "hashcat": Program(hashcat, debian=("hashcat",)),
+    "pyopencl": Program(pyopencl, pypi=(PYOPENCL, "pytest", "mako", "scipy"), source=PYOPENCL),
+    "clblast": Program(clblast, debian=("clblast-tests",)),
+    "opencv": Program(opencv, debian=("python3-opencv",)),
+    "tinygrad": Program(tinygrad, pypi=("tinygrad==0.14.0", "numpy")),
+    "openmm": Program(openmm, pypi=("openmm==8.6.1",)),
+    "ffmpeg": Program(ffmpeg, debian=("ffmpeg",)),
+    "clfft": Program(clfft, debian=("clfft-client",)),
+}
