@@ -5,7 +5,7 @@ mod link;
 mod wide;
 
 use kernel_ir::legalise::{Target, legalise};
-use kernel_ir::passes::{hoist, prefetch, sink, tidy};
+use kernel_ir::passes::{checked, expand_atomics, hoist, prefetch, sink, tidy};
 use kernel_ir::{Func, Function};
 
 pub(crate) use link::{Code, Machine};
@@ -34,7 +34,10 @@ impl Backend {
     }
 
     /// The tidy `function` as this back end takes it.
-    pub fn prepare(self, function: Function) -> Function {
+    pub fn prepare(self, mut function: Function) -> Function {
+        if self == Self::Wide {
+            expand_atomics(&mut function, wide::has_atomic);
+        }
         let mut legal = legalise(function, &self.target());
         tidy(&mut legal);
         hoist(&mut legal);
@@ -42,6 +45,7 @@ impl Backend {
         if self == Self::Wide {
             prefetch(&mut legal);
         }
+        checked(&legal, "preparing for the back end");
         legal
     }
 }

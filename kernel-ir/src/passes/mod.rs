@@ -1,6 +1,7 @@
 //! The optimiser: passes over the code of one work-item. None reorders floating-point arithmetic.
 
 mod addresses;
+mod atomics;
 mod context;
 mod copy;
 mod counters;
@@ -22,6 +23,7 @@ mod sink;
 mod unroll;
 
 pub use addresses::{mark_unwritten, peel_index_constants, unshare_tallies};
+pub use atomics::expand_atomics;
 pub use context::{Locals, bind_context, pass_context};
 pub use copy::{Rules, copy, inline};
 pub use counters::{Counter, bound_counters, counters, rebase_counters};

@@ -128,7 +128,9 @@ impl Survey {
         let mut tiles: Vec<Part> = Vec::new();
         let fill_to = |tiles: &mut Vec<Part>, end: u32| loop {
             let at = tiles.last().map_or(0, |part| part.end());
-            let Some(size) = [4, 2, 1].into_iter().find(|&size| (start.1 + at) % size == 0 && at + size <= end) else {
+            let Some(size) =
+                [4, 2, 1].into_iter().find(|&size| (start.1 + at).is_multiple_of(size) && at + size <= end)
+            else {
                 break;
             };
             tiles.push(Part::new(at, Scalar::int(size * 8).into()));

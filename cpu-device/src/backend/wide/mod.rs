@@ -10,8 +10,8 @@ mod select;
 mod shuffles;
 mod vectors;
 
-use kernel_ir::Function;
 use kernel_ir::legalise::Target;
+use kernel_ir::{AtomicOp, BinaryOp, Function};
 
 use super::Machine;
 use crate::program::Linked;
@@ -32,6 +32,11 @@ pub(super) fn is_available() -> bool {
     }
     #[cfg(not(all(target_arch = "x86_64", unix)))]
     false
+}
+
+/// Whether one instruction does an atomic operation, and gives the old value if that `is_used`.
+pub(super) fn has_atomic(op: AtomicOp, is_used: bool) -> bool {
+    op.arithmetic().is_none_or(|op| matches!(op, BinaryOp::Add | BinaryOp::Sub) || (op.is_bitwise() && !is_used))
 }
 
 /// Compiles the tidy, legalised entry of a variant.
