@@ -6,7 +6,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::assumptions::{Assumptions, Input};
 use super::compile::compile;
@@ -52,6 +52,8 @@ struct History {
     clock: Duration,
     last_optimised: Duration,
     optimisations: u32,
+    /// How long optimising took last time.
+    last_price: Duration,
     /// Optimising failed, so the kernel stays quick code.
     is_stuck: bool,
     /// Each optional input, its last value, and the clock when that last changed.
@@ -64,7 +66,8 @@ impl History {
     /// A guess at what optimising costs. It rises for a kernel whose launches keep changing.
     fn price(&self, launch: &Launch) -> Duration {
         let size = launch.kernel.summary().inlined_size.min(100_000) as u32;
-        (Duration::from_micros(1000) + Duration::from_micros(4) * size) * (1 + self.optimisations / 8)
+        let by_size = Duration::from_micros(1000) + Duration::from_micros(4) * size;
+        by_size.max(self.last_price) * (1 + self.optimisations / 8)
     }
 
     fn observe(&mut self, launch: &Launch) {
@@ -104,11 +107,12 @@ impl History {
         }
         let assumptions = Assumptions::specialised(launch, self.settled(launch, ahead));
         (self.last_optimised, self.optimisations) = (self.clock, self.optimisations + 1);
+        let start = Instant::now();
         // Quick code computes the same bits, so a fault in the optimiser need not cost the user the result.
         let outcome =
             catch_unwind(AssertUnwindSafe(|| self.add(launch, assumptions).map_err(|error| error.to_string())));
         let outcome = outcome.unwrap_or_else(|_| Err("the optimiser panicked".into()));
-        self.is_stuck = outcome.is_err();
+        (self.is_stuck, self.last_price) = (outcome.is_err(), start.elapsed());
         outcome.inspect_err(|reason| tracing::warn!("`{}` stays unoptimised: {reason}", launch.kernel.info().name)).ok()
     }
 
