@@ -8,11 +8,13 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 PYOPENCL = "pyopencl==2026.1.5"
+# The half-precision parts of these cannot pass; docs/compatibility.md says why.
+CLBLAST_WRONG_IN_HALF = {"xamax", "xaxpybatched", "xgemmbatched"}
 
 
 @dataclass
 class Job:
-    """One command. It must exit with 0. The jobs of a program share caches, which start empty."""
+    """One command. The jobs of a program share caches, which start empty."""
 
     name: str
     command: list[str]
@@ -21,6 +23,8 @@ class Job:
     forbidden: str | None = None
     # A pattern for the figure that it measures, whose groups are shown.
     figure: str | None = None
+    # An exit status that is as good as 0.
+    status: int = 0
     settings: dict[str, str] = field(default_factory=dict)
 
 
@@ -87,8 +91,13 @@ def pyopencl(folder: Path) -> Iterator[Job]:
 
 def clblast(_: Path) -> Iterator[Job]:
     for test in sorted(Path("/usr/bin").glob("clblast_test_*")):
-        name = test.name.removeprefix("clblast_test_")
-        yield Job(name, [str(test)], wanted=r"[1-9]\d* test\(s\) passed", forbidden=r"[1-9]\d* test\(s\) failed")
+        name, failure = test.name.removeprefix("clblast_test_"), r"[1-9]\d* test\(s\) failed"
+        if name in CLBLAST_WRONG_IN_HALF:
+            # Half precision comes last, after the four others.
+            others = r"(?s)(\b0 test\(s\) failed.*){4}Starting tests for the \S+'i?H"
+            yield Job(name, [str(test)], wanted=others, status=1)
+        else:
+            yield Job(name, [str(test)], wanted=r"[1-9]\d* test\(s\) passed", forbidden=failure)
 
 
 def opencv(_: Path) -> Iterator[Job]:

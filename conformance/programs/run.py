@@ -90,7 +90,7 @@ def run(job: Job, settings: dict[str, str], home: str, log: Path, limit: int) ->
     output = log.read_text(errors="replace")
     figure = re.search(job.figure or "", output)
     is_forbidden = SILENT_FALLBACK in output or (job.forbidden and re.search(job.forbidden, output))
-    if process.returncode != 0 or is_forbidden or not figure or not re.search(job.wanted, output):
+    if process.returncode not in (0, job.status) or is_forbidden or not figure or not re.search(job.wanted, output):
         return False, f"{seconds:6.2f} s {'TIMED OUT' if seconds >= limit else 'FAILED'}"
     return True, f"{seconds:6.2f} s {usage.ru_maxrss >> 10:5} MiB  {' '.join(figure.groups())}"
 
