@@ -49,6 +49,8 @@ enum Suite {
     Debug,
     /// Runs each kernel once, and fails unless every implementation gives the same bits.
     Agreement,
+    /// Each kernel with bounds checked, and with everything checked. The peer is Oclgrind. A report is a failure.
+    Checks,
     /// From source to the first result, in a fresh process with empty caches.
     Builds,
     /// Start-up, and the cost of a launch.

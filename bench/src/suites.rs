@@ -13,6 +13,12 @@ use crate::{Implementation, Suite};
 /// A measurement that a process can take only once is the median of this many processes.
 const FRESH_PROCESSES: usize = 3;
 
+/// The settings that make Clift and Oclgrind look for the same mistakes.
+const CHECK_LEVELS: [(&str, &[(&str, &str)]); 2] = [
+    ("bounds", &[("CLIFT_CHECK", "bounds,barriers")]),
+    ("all", &[("CLIFT_CHECK", "all,no-leaks"), ("OCLGRIND_DATA_RACES", "1"), ("OCLGRIND_UNINITIALIZED", "1")]),
+];
+
 pub fn run(suite: Suite, implementations: &[Implementation], only: &[String], sizes: &[String]) -> Result<Report> {
     let mut report = Report::new(implementations.iter().map(|implementation| implementation.name.clone()).collect());
     let mut kernels = case::all()?;
@@ -28,6 +34,24 @@ pub fn run(suite: Suite, implementations: &[Implementation], only: &[String], si
             for (name, path) in &kernels {
                 if let Err(error) = compare_kernel(&mut report, implementations, name, path, sizes, suite) {
                     report.fail(format!("{name}: {error:#}"));
+                }
+            }
+        }
+        Suite::Checks => {
+            for (level, settings) in CHECK_LEVELS {
+                let (findings, mut checking) = (tempfile::tempdir()?, implementations.to_vec());
+                let folder = findings.path().to_string_lossy();
+                for (name, value) in settings.iter().copied().chain([("CLIFT_CHECK_FOLDER", &*folder)]) {
+                    checking.iter_mut().for_each(|each| each.settings.push((name.into(), value.into())));
+                }
+                for (name, path) in &kernels {
+                    let name = format!("{level}/{name}");
+                    if let Err(error) = compare_kernel(&mut report, &checking, &name, path, sizes, suite) {
+                        report.fail(format!("{name}: {error:#}"));
+                    }
+                }
+                if std::fs::read_dir(&findings)?.next().is_some() {
+                    report.fail(format!("{level}: a correct kernel drew a report"));
                 }
             }
         }
@@ -61,7 +85,9 @@ fn compare_kernel(
     let (options, is_timed) =
         (if suite == Suite::Debug { "-g -cl-opt-disable" } else { "" }, suite != Suite::Agreement);
     let folders = implementations.iter().map(|_| tempfile::tempdir()).collect::<Result<Vec<_>, _>>()?;
-    let time = |(implementation, folder): (_, &tempfile::TempDir)| {
+    let time = |(implementation, folder): (&Implementation, &tempfile::TempDir)| {
+        // An interpreter needs no warming up, and takes seconds for one run.
+        let is_timed = is_timed && (suite != Suite::Checks || std::ptr::eq(implementation, &implementations[0]));
         let sizes = sizes.to_vec();
         in_process(
             implementation,

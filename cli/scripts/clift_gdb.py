@@ -206,6 +206,14 @@ def byte_pointer(value: gdb.Value) -> Address | None:
     return Address(value) if value.type.target().strip_typedefs().unqualified().name in BYTE_TYPES else None
 
 
+def show_finding(event: gdb.StopEvent) -> None:
+    """A check stops inside Clift, and what matters is the line that it was called from."""
+    is_trap = isinstance(event, gdb.SignalEvent) and event.stop_signal == "SIGTRAP"
+    if is_trap and select_source_frame() is not None:
+        gdb.execute("frame")
+
+
+gdb.events.stop.connect(show_finding)
 Prefix("clift", gdb.COMMAND_RUNNING, prefix=True)
 for command in [("step", step), ("next", next_line), ("items", items), ("item", item), ("print", print_all)]:
     add_command(*command)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import re
+import signal
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -148,5 +150,22 @@ class Command:
             result.SetError(str(refusal))
 
 
+class ShowFinding:
+    """A check stops inside Clift, and what matters is the line that it was called from."""
+
+    def __init__(self, target: lldb.SBTarget, arguments: lldb.SBStructuredData, session: dict[str, object]) -> None:
+        pass
+
+    def handle_stop(self, context: lldb.SBExecutionContext, _: lldb.SBStream) -> bool:
+        thread = context.thread
+        if thread.stop_reason == lldb.eStopReasonSignal and thread.GetStopReasonDataAtIndex(0) == signal.SIGTRAP:
+            frame = next(source_frames(thread), None)
+            if frame is not None:
+                thread.SetSelectedFrame(frame.idx)
+        return True
+
+
 def __lldb_init_module(debugger: lldb.SBDebugger, session: dict[str, object]) -> None:
     debugger.HandleCommand(f"command script add --overwrite --class {__name__}.Command clift")
+    if os.environ.get("CLIFT_CHECK"):
+        debugger.HandleCommand(f"target stop-hook add --script-class {__name__}.ShowFinding")

@@ -23,6 +23,10 @@ pub struct Arguments {
     /// Stop only in the work-item with this global id, and run the other groups at full speed
     #[arg(long, value_name = "X,Y,Z", value_parser = global_id)]
     focus: Option<String>,
+    /// Stop at each new mistake that `clift check` would report, or with =LIST that those checks would
+    #[arg(long, value_name = "LIST", num_args = 0..=1, require_equals = true, default_missing_value = "all")]
+    #[arg(value_parser = crate::check::list_of_checks)]
+    check: Option<String>,
     /// A command for the debugger to run first; may be repeated
     #[arg(long = "ex", value_name = "COMMAND")]
     commands: Vec<OsString>,
@@ -45,6 +49,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let mut command = Command::new(arguments.debugger.unwrap_or_else(usual));
     let folder = environment::use_clift(&mut command, &[GDB_SCRIPT, LLDB_SCRIPT])?;
     command.env("CLIFT_DEBUG", "1").envs(arguments.focus.map(|id| ("CLIFT_FOCUS", id)));
+    command.envs(arguments.check.map(|list| ("CLIFT_CHECK", list)));
     let (before_command, before_program) = if arguments.lldb {
         command.arg("-O").arg(format!("command script import {}", quoted_for_lldb(&folder.join(LLDB_SCRIPT.0))?));
         ("-o", "--")

@@ -1,5 +1,6 @@
 //! The `clift` command. Each subcommand is a module with its `Arguments` and a `run`.
 
+mod check;
 mod compile;
 mod debug;
 mod disassembly;
@@ -18,6 +19,8 @@ enum Subcommand {
     Run(run::Arguments),
     /// Run a program in gdb or lldb, with its kernels built for debugging
     Debug(debug::Arguments),
+    /// Run a program, and report the mistakes in its kernels and its OpenCL calls
+    Check(check::Arguments),
     /// Build an OpenCL C file, and print its diagnostics or its code
     Compile(compile::Arguments),
 }
@@ -26,6 +29,7 @@ fn main() -> ExitCode {
     let outcome = match Subcommand::parse() {
         Subcommand::Run(arguments) => run::run(arguments),
         Subcommand::Debug(arguments) => debug::run(arguments),
+        Subcommand::Check(arguments) => check::run(arguments),
         Subcommand::Compile(arguments) => compile::run(arguments),
     };
     outcome.unwrap_or_else(|error| {

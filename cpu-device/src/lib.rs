@@ -4,6 +4,7 @@
 //! kernel that its size repays (`fast`), cuts the range into tiles (`launch`), and shares them with the `pool`.
 
 mod backend;
+pub mod check;
 mod debug;
 mod error;
 mod fast;
@@ -19,5 +20,5 @@ pub mod support;
 
 pub use error::Error;
 pub use fast::inspect;
-pub use launch::{Argument, Launch, NdRange};
+pub use launch::{Argument, Launch, NdRange, Rights};
 pub use program::{Form, Kernel, Program};

@@ -82,6 +82,12 @@ impl Drop for ForkDelay {
     }
 }
 
+/// Stops this thread as a breakpoint would. A debugger must be attached.
+pub(crate) fn stop_in_debugger() {
+    // SAFETY: the debugger takes the signal.
+    unsafe { libc::raise(libc::SIGTRAP) };
+}
+
 /// Says whether the whole pages within `addresses` are worth backing with huge pages.
 pub fn prefer_huge_pages(addresses: Range<usize>, huge: bool) {
     // SAFETY: this advice changes no contents.

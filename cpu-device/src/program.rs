@@ -5,10 +5,11 @@ use std::sync::Arc;
 use kernel_ir::passes::{Library, Locals, Summary};
 use kernel_ir::{Host, Module, PrimaryMap, Query, Space};
 
+use crate::check::{self, CheckedProgram};
 use crate::debug::{self, DebugCode};
 use crate::globals::Globals;
 use crate::launch::ArgumentLayout;
-use crate::{Error, fast, support};
+use crate::{Error, fast, settings, support};
 
 /// The most private memory that a work-item may declare.
 const PRIVATE_BYTES_LIMIT: u64 = 256 << 20;
@@ -31,6 +32,7 @@ pub(crate) struct Linked {
     pub locals: Locals,
     pub globals: Globals,
     pub host_addresses: PrimaryMap<Host, u64>,
+    pub checked: Option<CheckedProgram>,
 }
 
 pub struct Kernel {
@@ -46,6 +48,10 @@ impl Program {
     pub fn new(mut module: Module, form: Form) -> Result<Self, Error> {
         let may_flush = module.kernels.iter().any(|kernel| kernel.flushes_denormals);
         module.functions.values_mut().for_each(|function| function.facts.may_flush = may_flush);
+        let checks = settings::get().checks;
+        let checked = checks.in_kernels().then(|| CheckedProgram::new(&mut module, checks));
+        // Checks build everything as if for debugging, but only for the names.
+        let form = if checked.is_some() && !debug::is_debugger_attached() { Form::Fast } else { form };
         if form == Form::Debug {
             debug::add_helpers(&mut module);
         }
@@ -56,13 +62,14 @@ impl Program {
         let address = |name: &String| {
             support::lookup(name)
                 .or_else(|| debug::host_function(name))
+                .or_else(|| check::host_function(name))
                 .map(|code| code as u64)
                 .ok_or_else(|| Error::UnknownHostFunction(name.clone()))
         };
         let host_addresses =
             module.host_functions.values().map(|host| address(&host.name)).collect::<Result<_, _>>()?;
         let (globals, locals) = (Globals::new(&module)?, Locals::new(&module));
-        let linked = Arc::new(Linked { library: Library::new(module), locals, globals, host_addresses });
+        let linked = Arc::new(Linked { library: Library::new(module), locals, globals, host_addresses, checked });
         for info in &linked.library.module.kernels {
             let bytes = linked.library.summary(info.function).private_bytes;
             if bytes > PRIVATE_BYTES_LIMIT {
@@ -92,7 +99,8 @@ impl Program {
 
 impl Kernel {
     pub fn info(&self) -> &kernel_ir::Kernel {
-        &self.linked.library.module.kernels[self.index]
+        &self.linked.checked.as_ref().map_or(&self.linked.library.module.kernels, |checked| &checked.declared)
+            [self.index]
     }
 
     pub(crate) fn summary(&self) -> &Summary {

@@ -1,7 +1,11 @@
 //! The `CLIFT_*` environment variables, read once. A variable that is empty counts as unset.
 
+use std::io::Write;
 use std::num::NonZeroUsize;
+use std::path::PathBuf;
 use std::sync::LazyLock;
+
+use kernel_ir::checks::Checks;
 
 #[derive(Debug)]
 pub struct Settings {
@@ -9,6 +13,10 @@ pub struct Settings {
     pub log: Option<String>,
     /// `CLIFT_DEBUG`: build every program as with `-g`.
     pub debug: bool,
+    /// `CLIFT_CHECK`: the mistakes to look for.
+    pub checks: Checks,
+    /// `CLIFT_CHECK_FOLDER`: where to leave each finding as a JSON file.
+    pub check_folder: Option<PathBuf>,
     /// `CLIFT_FOCUS`: the global id, as `x,y,z`, of the one work-item that breakpoints stop in.
     pub focus: Option<[u64; 3]>,
     /// `CLIFT_PROFILE`: load fast code from files that a profiler can read.
@@ -45,6 +53,8 @@ pub fn get() -> &'static Settings {
     static SETTINGS: LazyLock<Settings> = LazyLock::new(|| Settings {
         log: switch("CLIFT_LOG"),
         debug: switch("CLIFT_DEBUG").is_some(),
+        checks: switch("CLIFT_CHECK").map(|list| checks(&list)).unwrap_or_default(),
+        check_folder: std::env::var_os("CLIFT_CHECK_FOLDER").filter(|path| !path.is_empty()).map(PathBuf::from),
         focus: text("CLIFT_FOCUS").and_then(|id| global_id(&id)),
         profile: switch("CLIFT_PROFILE").is_some(),
         threads: text("CLIFT_THREADS").and_then(|count| count.parse().ok()),
@@ -57,6 +67,21 @@ pub fn get() -> &'static Settings {
         isa: choice("CLIFT_ISA", &[("baseline", Isa::Baseline), ("avx2", Isa::Avx2)]),
     });
     &SETTINGS
+}
+
+impl Settings {
+    /// Whether every program is built with the names and the text of its source.
+    pub fn keeps_sources(&self) -> bool {
+        self.debug || self.checks.in_kernels()
+    }
+}
+
+/// A misspelt list must not pass for a clean run.
+fn checks(list: &str) -> Checks {
+    list.parse().unwrap_or_else(|error| {
+        let _ = writeln!(std::io::stderr(), "clift: CLIFT_CHECK: {error}; making all of them");
+        Checks::ALL
+    })
 }
 
 fn text(name: &str) -> Option<String> {

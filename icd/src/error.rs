@@ -96,6 +96,10 @@ impl ClError {
         self.0.0 as cl_int
     }
 
+    pub fn name(&self) -> &'static str {
+        self.0.0.name()
+    }
+
     pub fn reason(&self) -> &str {
         &self.0.1
     }
@@ -119,7 +123,7 @@ impl ClError {
 
 impl fmt::Display for ClError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {}", self.0.0.name(), self.reason())
+        write!(f, "{}: {}", self.name(), self.reason())
     }
 }
 

@@ -7,6 +7,7 @@
 pub mod abi;
 pub mod analysis;
 mod builder;
+pub mod checks;
 pub mod debug;
 mod fold;
 mod function;

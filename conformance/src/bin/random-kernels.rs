@@ -8,10 +8,10 @@ use conformance::{Context, host};
 const USAGE: &str = "usage: random-kernels run FIRST_SEED COUNT [FORM...]   compare the forms with the oracle
        random-kernels show RECIPE                       print a kernel and its launch
        random-kernels shrink RECIPE FORM                leave out statements while the form stays wrong
-A form is `debug`, a value of CLIFT_TIER, or `baseline`: specialised, with 128-bit vectors.
+A form is `debug`, `checked`, a value of CLIFT_TIER, or `baseline`: specialised, with 128-bit vectors.
 A recipe is a seed, or what `shrink` prints.";
 
-const FORMS: [&str; 5] = ["debug", "quick", "vector", "specialised", "baseline"];
+const FORMS: [&str; 6] = ["debug", "checked", "quick", "vector", "specialised", "baseline"];
 const BATCH: usize = 100;
 /// A kernel that takes longer is taken to hang.
 const SECONDS_PER_KERNEL: u32 = 120;
@@ -62,12 +62,17 @@ fn outcomes(recipes: &[Recipe], form: &str) -> Vec<Result<u64, String>> {
             .args(["worker", if form == "debug" { "-g" } else { "" }])
             .args(recipes[outcomes.len()..].iter().map(Recipe::to_string));
         let (tier, isa) = match form {
-            "debug" => ("", ""),
+            "debug" | "checked" => ("", ""),
             "baseline" => ("specialised", form),
             _ => (form, ""),
         };
         worker.env("CONFORMANCE_LIBRARY", host::library()).envs([("CLIFT_TIER", tier), ("CLIFT_ISA", isa)]);
+        if form == "checked" {
+            // The kernels divide by zero and leave before barriers on purpose.
+            worker.env("CLIFT_CHECK", "all,no-division,no-barriers");
+        }
         let output = worker.output().unwrap();
+        assert!(!output.stderr.starts_with(b"clift: "), "{}", String::from_utf8_lossy(&output.stderr));
         outcomes.extend(String::from_utf8_lossy(&output.stdout).lines().map(|line| Ok(line.parse().unwrap())));
         if outcomes.len() < recipes.len() {
             let message: String =

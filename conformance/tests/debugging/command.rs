@@ -93,3 +93,11 @@ fn compile_prints_diagnostics_code_and_remarks() {
     assert!(remarks.lines().any(|remark| remark.starts_with("pick.cl:3:") && remark.contains("gather")), "{remarks}");
     assert_holds(&transcript(compile(&["--kernel", "other", "-DSCALE=3"])), "no kernel called `other`");
 }
+
+#[test]
+fn debug_with_checks_stops_in_the_faulty_work_item() {
+    debug(&Scene::new("wild", 4, 4), |s| {
+        s.start = Start::Clift(&["--check=bounds"]);
+        s.enter("run").at("wild").value("i", "2").value("n", "7").enter("continue").ends_with_sum(7);
+    });
+}

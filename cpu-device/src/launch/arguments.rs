@@ -16,11 +16,25 @@ pub enum Argument<'a> {
     Buffer {
         address: usize,
         size: Option<usize>,
+        rights: Rights,
     },
     /// A number of bytes of local memory.
     Local(usize),
     Image(&'a ImageDescriptor),
     Sampler(u32),
+}
+
+/// What the host allows kernels to do with a buffer. Only the checks enforce it.
+#[derive(Clone, Copy, Debug)]
+pub struct Rights {
+    pub reads: bool,
+    pub writes: bool,
+}
+
+impl Default for Rights {
+    fn default() -> Self {
+        Self { reads: true, writes: true }
+    }
 }
 
 /// Where each argument of a kernel lies in the block, in words of 8 bytes.
@@ -90,7 +104,7 @@ impl Packed {
                         *word = bytes.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte));
                     }
                 }
-                Argument::Buffer { address, size } => {
+                Argument::Buffer { address, size, .. } => {
                     words[at] = address as u64;
                     match (size, &mut extents) {
                         (Some(size), Some(extents)) => extents.push((address, address + size)),

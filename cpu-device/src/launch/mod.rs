@@ -10,12 +10,13 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-pub use arguments::Argument;
+pub use arguments::{Argument, Rights};
 pub(crate) use arguments::{ArgumentLayout, Packed};
 pub(crate) use scratch::{STACK_MARGIN, note_private_bounds, with_scratch};
 pub use tiles::NdRange;
 pub(crate) use tiles::{TileShape, Tiles};
 
+use crate::check::CheckedLaunch;
 use crate::fast::Variant;
 use crate::{Error, Kernel, pool};
 
@@ -30,6 +31,8 @@ pub struct Launch {
     pub(crate) kernel: Arc<Kernel>,
     pub(crate) range: NdRange,
     pub(crate) arguments: Packed,
+    /// What the arguments of checked code point to.
+    _checked: Option<Box<CheckedLaunch>>,
 }
 
 impl Kernel {
@@ -39,11 +42,13 @@ impl Kernel {
         range: &NdRange,
         arguments: impl Iterator<Item = Argument<'a>>,
     ) -> Result<Launch, Error> {
-        Ok(Launch {
-            kernel: self.clone(),
-            range: *range,
-            arguments: Packed::new(&self.layout, self.local_bytes(), arguments),
-        })
+        let (_checked, arguments) = if self.linked.checked.is_some() {
+            let (checked, packed) = CheckedLaunch::new(self, range, &arguments.collect::<Vec<_>>())?;
+            (Some(checked), packed)
+        } else {
+            (None, Packed::new(&self.layout, self.local_bytes(), arguments))
+        };
+        Ok(Launch { kernel: self.clone(), range: *range, arguments, _checked })
     }
 }
 

@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 
 use super::entry_points::DISPATCH;
 use crate::error::{ClResult, Code};
-use crate::runtime::Context;
+use crate::runtime::{Context, mistakes};
 
 /// A type of OpenCL object.
 pub trait Kind: Sized + Send + Sync + 'static {
@@ -80,6 +80,7 @@ impl<K: Kind> Object<K> {
     /// Gives the host one more reference, and returns the handle.
     pub fn retain(self: &Arc<Self>) -> *mut c_void {
         if !self.inner.is_permanent() && self.header.host_references.fetch_add(1, Relaxed) == 0 {
+            mistakes::count_held(K::NAME, 1);
             return Arc::into_raw(self.clone()).cast_mut().cast();
         }
         self.raw()
@@ -131,6 +132,7 @@ impl<K: Kind> Handle<K> {
         }
         match self.header.host_references.fetch_update(AcqRel, Acquire, |count| count.checked_sub(1)) {
             Ok(1) => {
+                mistakes::count_held(K::NAME, -1);
                 self.abandoned();
                 drop(ManuallyDrop::into_inner(self.0));
                 Ok(())

@@ -103,6 +103,7 @@ pub fn guard<T>(name: &str, body: impl FnOnce(&mut Call) -> ClResult<T>) -> ClRe
 
 #[cold]
 fn report(name: &str, call: &Call, error: &ClError) {
+    crate::runtime::mistakes::failed(name, error);
     match call.context {
         // SAFETY: the host holds the object that the context came from, and a call that fails releases nothing.
         Some(context) => unsafe { context.as_ref() }.report(name, error),

@@ -29,7 +29,9 @@ pub fn create_with_properties(
         ensure!(fits, InvalidBufferSize, "the buffer is larger than the shared allocation that it is made from");
         Backing::Host(host)
     } else {
-        Backing::Own(Allocation::new(size, limits::ALIGNMENT)?)
+        let allocation = Allocation::new(size, limits::ALIGNMENT)?;
+        cpu_device::check::memory::set_initialised(allocation.addresses(), false);
+        Backing::Own(allocation)
     };
     let buffer = Memory::new(context.share(), flags, properties, backing, size, None);
     if flags.has(cl::CL_MEM_COPY_HOST_PTR) {

@@ -37,7 +37,9 @@ pub fn info(device: Handle<Device>, name: cl_device_info, reply: Reply) -> ClRes
         cl::CL_DEVICE_VENDOR => reply.text(Platform::name()),
         cl::CL_DEVICE_VENDOR_ID => reply.uint(0),
         // Hosts key their caches of binaries on this, and a binary built without `-g` has no lines to stop at.
-        cl::CL_DRIVER_VERSION if settings::get().debug => reply.text(concat!(env!("CARGO_PKG_VERSION"), "+debug")),
+        cl::CL_DRIVER_VERSION if settings::get().keeps_sources() => {
+            reply.text(concat!(env!("CARGO_PKG_VERSION"), "+debug"))
+        }
         cl::CL_DRIVER_VERSION => reply.text(env!("CARGO_PKG_VERSION")),
         cl::CL_DEVICE_PROFILE => reply.text(capabilities::PROFILE),
         cl::CL_DEVICE_VERSION => reply.text(capabilities::VERSION_TEXT),

@@ -103,6 +103,8 @@ pub fn create_with_properties(
         None => Backing::Own(Allocation::new(size, limits::ALIGNMENT)?),
     };
     let memory = Memory::new(context.share(), flags, properties, backing, size, Some(image));
+    // The checks do not follow what kernels write to images.
+    memory.assume_initialised();
     if copied {
         let [width, rows, slices] = image.extent;
         let whole = Rectangle::pitched([0; 3], [width * image.format.pixel_size(), rows, slices], image.pitches)?;

@@ -68,7 +68,14 @@ fn convert(kernel: &Kernel, kind: ArgumentKind, value: &Bytes) -> ClResult<Argum
         ArgumentKind::Pointer(_) => {
             let Some(buffer) = memory()? else { return Ok(Argument::Pointer(0)) };
             buffer.check_is_buffer()?;
-            Ok(Argument::Buffer { owner: Arc::downgrade(&buffer), address: buffer.address(), size: buffer.size })
+            let rights =
+                cpu_device::Rights { reads: buffer.flags.kernel_reads(), writes: buffer.flags.kernel_writes() };
+            Ok(Argument::Buffer {
+                owner: Arc::downgrade(&buffer),
+                address: buffer.address(),
+                size: buffer.size,
+                rights,
+            })
         }
         ArgumentKind::Image(kind, access) => {
             let memory = memory()?;

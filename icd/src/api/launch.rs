@@ -82,6 +82,7 @@ pub fn native(queue: Handle<Queue>, kernel: NativeKernel, events: Events) -> ClR
     for buffer in &kernel.buffers {
         buffer.check_is_buffer()?;
         queue.context.check_owns(buffer)?;
+        buffer.assume_initialised();
     }
     let command = Command::new(cl::CL_COMMAND_NATIVE_KERNEL, false, move || {
         kernel.call();

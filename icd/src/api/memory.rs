@@ -7,7 +7,7 @@ use crate::abi::{
 };
 use crate::error::{ClResult, ensure};
 use crate::runtime::transfer::Block;
-use crate::runtime::{Backing, Command, Memory, Queue};
+use crate::runtime::{Backing, Command, Mapping, Memory, Queue};
 
 pub fn info(memory: Handle<Memory>, name: cl_mem_info, reply: Reply) -> ClResult {
     let in_host_memory = memory.flags.has(cl::CL_MEM_USE_HOST_PTR);
@@ -56,9 +56,10 @@ pub(super) fn map(
     }
     if flags & !cl::CL_MAP_READ != 0 {
         memory.flags.check_host_writes()?;
+        block.note_initialised();
     }
     queue.enqueue_blocking(blocking, Command::empty(kind), events)?;
-    memory.add_mapping(block.address());
+    memory.add_mapping(Mapping { addresses: block.addresses(), writes: flags != cl::CL_MAP_READ });
     Ok(block.address())
 }
 
@@ -70,9 +71,9 @@ pub(super) fn check_map_flags(flags: cl_map_flags) -> ClResult {
 
 pub fn unmap(queue: Handle<Queue>, memory: Handle<Memory>, mapped: HostPointer, events: Events) -> ClResult {
     queue.context.check_owns(&memory)?;
-    memory.remove_mapping(mapped.address())?;
+    let mapping = memory.remove_mapping(mapped.address())?;
     let command = Command::empty(cl::CL_COMMAND_UNMAP_MEM_OBJECT);
-    queue.enqueue(command, events).inspect_err(|_| memory.add_mapping(mapped.address()))
+    queue.enqueue(command, events).inspect_err(|_| memory.add_mapping(mapping))
 }
 
 pub fn migrate(

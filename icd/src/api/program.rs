@@ -53,7 +53,7 @@ pub(super) fn check_device(program: &Program, device: &Ref<Device>) -> ClResult 
 
 fn parse(text: &[u8], stage: Stage, invalid: Code) -> ClResult<Options> {
     let mut options = Options::parse(text, stage).map_err(|error| invalid.because(error))?;
-    options.debug |= settings::get().debug;
+    options.debug |= settings::get().keeps_sources();
     Ok(options)
 }
 

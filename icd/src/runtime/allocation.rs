@@ -5,6 +5,8 @@ use std::ops::Range;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
+use cpu_device::check;
+
 use super::limits;
 use crate::error::{ClResult, error};
 
@@ -46,7 +48,9 @@ impl Allocation {
         if size >= HUGE_PAGES_FROM {
             cpu_device::process::prefer_huge_pages(base..base + total, true);
         }
-        Ok(Self { base, layout, usable: start..start + size })
+        let allocation = Self { base, layout, usable: start..start + size };
+        check::memory::allocated(allocation.addresses())?;
+        Ok(allocation)
     }
 
     pub fn addresses(&self) -> Range<usize> {
@@ -56,6 +60,7 @@ impl Allocation {
 
 impl Drop for Allocation {
     fn drop(&mut self) {
+        check::memory::freed(self.usable.start);
         ALLOCATED.fetch_sub(self.usable.len(), Relaxed);
         // SAFETY: `new` allocated this block with this layout.
         unsafe { dealloc(self.base as *mut u8, self.layout) };

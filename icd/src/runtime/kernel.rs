@@ -2,13 +2,14 @@
 
 use std::sync::{Arc, Mutex};
 
-use cpu_device::NdRange;
-use kernel_ir::KernelArgument;
+use cpu_device::check::{self, Check};
+use cpu_device::{NdRange, Rights};
 use kernel_ir::abi::ImageDescriptor;
+use kernel_ir::{ArgumentKind, ImageAccess, KernelArgument, Space};
 use opencl_sys::{cl_command_type, cl_uint};
 use smallvec::SmallVec;
 
-use super::{Command, Context, Memory, Program, limits, lock};
+use super::{Command, Context, Memory, Program, limits, lock, mistakes};
 use crate::abi::{Kind, Object, Ref, WeakRef};
 use crate::error::{ClResult, Code, ensure, error};
 
@@ -21,6 +22,7 @@ pub enum Argument {
         owner: WeakRef<Memory>,
         address: usize,
         size: usize,
+        rights: Rights,
     },
     /// Null, or shared virtual memory.
     Pointer(usize),
@@ -82,11 +84,31 @@ impl Kernel {
         if range.global.contains(&0) {
             return Ok(Command::empty(kind));
         }
+        if check::is_on(Check::Api) {
+            self.report_mapped(&arguments);
+        }
         let launch = self.code.launch(range, arguments.iter().map(Argument::for_device))?;
         Ok(Command::new(kind, launch.prefers_caller(), move || {
             let _in_use = in_use;
             Ok(launch.run()?)
         }))
+    }
+
+    fn report_mapped(&self, arguments: &[Argument]) {
+        for (argument, declared) in arguments.iter().zip(&self.info().arguments) {
+            let (Argument::Buffer { owner, .. } | Argument::Image { owner, .. }) = argument else { continue };
+            let only_reads = declared.is_const
+                || matches!(
+                    declared.kind,
+                    ArgumentKind::Pointer(Space::Constant) | ArgumentKind::Image(_, ImageAccess::ReadOnly)
+                );
+            if owner
+                .upgrade()
+                .is_some_and(|memory| memory.is_mapped_against(!only_reads && memory.flags.kernel_writes()))
+            {
+                mistakes::used_while_mapped(&self.info().name, &declared.name);
+            }
+        }
     }
 
     pub fn check_arguments(&self) -> ClResult {
@@ -117,8 +139,10 @@ impl Argument {
         match *self {
             Self::Unset => unreachable!("checked before the launch"),
             Self::Value(ref bytes) => cpu_device::Argument::Value(bytes),
-            Self::Buffer { address, size, .. } => cpu_device::Argument::Buffer { address, size: Some(size) },
-            Self::Pointer(address) => cpu_device::Argument::Buffer { address, size: None },
+            Self::Buffer { address, size, rights, .. } => {
+                cpu_device::Argument::Buffer { address, size: Some(size), rights }
+            }
+            Self::Pointer(address) => cpu_device::Argument::Buffer { address, size: None, rights: Rights::default() },
             Self::Local(bytes) => cpu_device::Argument::Local(bytes),
             Self::Image { ref descriptor, .. } => cpu_device::Argument::Image(descriptor),
             Self::Sampler(bits) => cpu_device::Argument::Sampler(bits),

@@ -1,5 +1,6 @@
 //! Buffers and images. Each is one range of host memory, so mapping copies nothing.
 
+use std::ops::Range;
 use std::sync::Mutex;
 
 use opencl_sys::{self as cl, cl_mem_flags};
@@ -17,8 +18,13 @@ pub struct Memory {
     pub properties: Properties,
     pub size: usize,
     pub image: Option<Image>,
-    /// The address that each outstanding map returned.
-    mappings: Mutex<Vec<usize>>,
+    mappings: Mutex<Vec<Mapping>>,
+}
+
+/// A map that has not been undone.
+pub struct Mapping {
+    pub addresses: Range<usize>,
+    pub writes: bool,
 }
 
 pub enum Backing {
@@ -69,16 +75,34 @@ impl Memory {
         Ok(())
     }
 
-    pub fn add_mapping(&self, address: usize) {
-        lock(&self.mappings).push(address);
+    pub fn add_mapping(&self, mapping: Mapping) {
+        lock(&self.mappings).push(mapping);
     }
 
-    pub fn remove_mapping(&self, address: usize) -> ClResult {
+    pub fn remove_mapping(&self, address: usize) -> ClResult<Mapping> {
         let mut mappings = lock(&self.mappings);
-        let index = mappings.iter().rposition(|&mapped| mapped == address);
-        mappings
-            .swap_remove(index.ok_or_else(|| error!(InvalidValue, "{address:#x} is not a mapping of this object"))?);
-        Ok(())
+        let index = mappings.iter().rposition(|mapping| mapping.addresses.start == address);
+        let index = index.ok_or_else(|| error!(InvalidValue, "{address:#x} is not a mapping of this object"))?;
+        Ok(mappings.swap_remove(index))
+    }
+
+    fn addresses(&self) -> Range<usize> {
+        self.address()..self.address() + self.size
+    }
+
+    /// Whether it is mapped, itself or through a parent, in a way that forbids a kernel to read it, or to write it.
+    pub fn is_mapped_against(&self, kernel_writes: bool) -> bool {
+        let Range { start, end } = self.addresses();
+        let clashes = |mapping: &Mapping| {
+            (mapping.writes || kernel_writes) && mapping.addresses.start < end && start < mapping.addresses.end
+        };
+        let mut owners = std::iter::successors(Some(self), |memory| memory.parent().map(|parent| &***parent));
+        owners.any(|memory| lock(&memory.mappings).iter().any(clashes))
+    }
+
+    /// For memory that is written where the checks cannot see it.
+    pub fn assume_initialised(&self) {
+        cpu_device::check::memory::set_initialised(self.addresses(), true);
     }
 
     pub fn mapping_count(&self) -> usize {

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
+use cpu_device::check::{self, Check};
 use cpu_device::{host, pool};
 use opencl_sys::cl_command_type;
 
@@ -80,6 +81,17 @@ impl Block {
 
     pub fn address(&self) -> usize {
         self.addresses.start
+    }
+
+    pub fn addresses(&self) -> Range<usize> {
+        self.addresses.clone()
+    }
+
+    /// Tells the checks that it has been written.
+    pub fn note_initialised(&self) {
+        if check::is_on(Check::Uninitialised) {
+            self.rows().for_each(|row| check::memory::set_initialised(row, true));
+        }
     }
 
     pub fn region(&self) -> [usize; 3] {
@@ -178,6 +190,9 @@ pub fn copy(mut source: Block, mut target: Block) {
         source.flatten();
         target.flatten();
     }
+    if check::is_on(Check::Uninitialised) {
+        source.rows().zip(target.rows()).for_each(|(from, to)| check::memory::copied(from.start, to));
+    }
     let streams = source.outgrows_cache(2) && !source.overlaps(&target);
     source.for_each_piece(streaming::LINE_BYTES, |row, columns| {
         let from = (source.row(row) + columns.start) as *const u8;
@@ -217,6 +232,7 @@ pub fn fill_command(kind: cl_command_type, mut target: Block, pattern: &[u8]) ->
         target.flatten();
     }
     Command::new(kind, target.bytes() <= BRIEF_BYTES, move || {
+        target.note_initialised();
         let streams = target.outgrows_cache(1);
         target.for_each_piece(PERIOD, |row, columns| {
             let (start, bytes) = ((target.row(row) + columns.start) as *mut u8, columns.len());
