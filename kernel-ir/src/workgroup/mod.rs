@@ -11,6 +11,7 @@ mod jam;
 mod privatise;
 mod regions;
 mod saving;
+mod small_arrays;
 
 pub use driver::relax_local_atomics;
 
@@ -77,7 +78,11 @@ pub fn group_function(mut kernel: Function, module: &Module, plan: &Plan, remark
         if kernel.insts().any(|value| kernel.op(value) == Op::Build) {
             kernel = split_assembled(&kernel);
         }
-        let shapes = Shapes::new(&kernel, module, Gang { axis: None, width: 1, item_param: context.item_param });
+        let alone = Gang { axis: None, width: 1, item_param: context.item_param };
+        let mut shapes = Shapes::new(&kernel, module, alone);
+        if small_arrays::dissolve(&mut kernel, |value| !shapes.is_uniform(value)) {
+            shapes = Shapes::new(&kernel, module, alone);
+        }
         rebase_counters(&mut kernel, |value| !shapes.is_uniform(value));
         tidy(&mut kernel);
         context.axis = gangs::best_axis(&kernel, &context);

@@ -45,9 +45,9 @@ pub(super) fn privatise(function: &mut Function, item: Value, copies: u32) {
 }
 
 /// The slot that each address is an offset from.
-type Owners = SecondaryMap<Value, Option<Slot>>;
+pub(super) type Owners = SecondaryMap<Value, Option<Slot>>;
 
-fn owners(function: &Function) -> Owners {
+pub(super) fn owners(function: &Function) -> Owners {
     let mut owners = Owners::new();
     for (value, inst) in &function.values {
         if let Op::SlotAddress(slot) = inst.op {
@@ -76,7 +76,7 @@ fn known_zeros(function: &Function, value: Value, depth: u32) -> u32 {
 }
 
 /// For each slot that is only ever accessed in whole elements of one size, that size.
-fn element_sizes(function: &Function, owners: &Owners) -> SecondaryMap<Slot, Option<u32>> {
+pub(super) fn element_sizes(function: &Function, owners: &Owners) -> SecondaryMap<Slot, Option<u32>> {
     let mut sizes: SecondaryMap<Slot, Option<u32>> = SecondaryMap::new();
     let mut zeros: SecondaryMap<Slot, u32> = SecondaryMap::with_default(u32::MAX);
     let mut longest_move: SecondaryMap<Slot, u32> = SecondaryMap::new();

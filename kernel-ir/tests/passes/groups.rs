@@ -7,7 +7,11 @@ use super::{count, parse};
 
 /// The code for a group of 64 work-items, and its remarks.
 fn group(body: &str) -> (Function, String) {
-    let (module, mut kernel) = parse(&format!("function f -> void {{\nb0(v0: ptr, v1: ptr):\n{body}\n}}"));
+    group_of(&format!("function f -> void {{\nb0(v0: ptr, v1: ptr):\n{body}\n}}"))
+}
+
+fn group_of(text: &str) -> (Function, String) {
+    let (module, mut kernel) = parse(text);
     kernel.facts.query_limits[Query::LocalId] = [64, 1, 1];
     tidy(&mut kernel);
     let plan = Plan {
@@ -80,4 +84,30 @@ fn a_spin_lock_is_not_run_in_lockstep() {
            return",
     );
     assert_eq!(remarks, "not vectorised: this loop may wait for another work-item\n");
+}
+
+#[test]
+fn a_small_array_that_items_index_differently_needs_no_scatter() {
+    let with_bytes = |bytes: u32| {
+        let text = format!(
+            "function f -> void {{
+               slot0 = {bytes} align 4
+             b0(v0: ptr, v1: ptr):
+               v2 = shl i64 local_id.0, i64:2
+               v3 = ptradd ptr v0, v2
+               v4 = load.global i32 v3
+               v5 = zext i64 v4
+               v6 = shl i64 v5, i64:2
+               v7 = ptradd ptr slot0, v6
+               store.private void slot0, i32:1
+               store.private void v7, v4
+               v8 = load.private i32 slot0
+               store.global void v3, v8
+               return
+             }}"
+        );
+        group_of(&text).1
+    };
+    assert!(with_bytes(20).starts_with("vectorised") && !with_bytes(20).contains("scatter"), "{}", with_bytes(20));
+    assert_ne!(with_bytes(20), with_bytes(400));
 }
