@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import os
 import re
+import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -206,10 +207,15 @@ def byte_pointer(value: gdb.Value) -> Address | None:
     return Address(value) if value.type.target().strip_typedefs().unqualified().name in BYTE_TYPES else None
 
 
-def show_finding(event: gdb.StopEvent) -> None:
+def show_finding(_: gdb.StopEvent) -> None:
     """A check stops inside Clift, and what matters is the line that it was called from."""
-    is_trap = isinstance(event, gdb.SignalEvent) and event.stop_signal == "SIGTRAP"
-    if is_trap and select_source_frame() is not None:
+    try:
+        cause = gdb.parse_and_eval("$_siginfo")
+        # Breakpoints and steps are traps too, but with positive codes, since the kernel sends them.
+        is_raised = int(cause["si_signo"]) == signal.SIGTRAP and int(cause["si_code"]) < 0
+    except gdb.error:
+        return
+    if is_raised and select_source_frame() is not None:
         gdb.execute("frame")
 
 

@@ -98,6 +98,6 @@ fn compile_prints_diagnostics_code_and_remarks() {
 fn debug_with_checks_stops_in_the_faulty_work_item() {
     debug(&Scene::new("wild", 4, 4), |s| {
         s.start = Start::Clift(&["--check=bounds"]);
-        s.enter("run").at("wild").value("i", "2").value("n", "7").enter("continue").ends_with_sum(7);
+        s.enter("run").at("wild").value("i", "2").value("n", "7").ends_with_sum(7);
     });
 }

@@ -37,7 +37,7 @@ impl Group {
         let mut local_marks = vec![0; bytes_for(Check::Uninitialised)];
         let local_cells = races::cells(bytes_for(Check::Races));
         let marks = local_marks.as_mut_ptr().expose_provenance() as u64;
-        let mut objects = launch.objects.clone();
+        let mut objects = launch.objects().to_vec();
         for object in objects.iter_mut().filter(|object| object.is_local) {
             object.watched = Watched::new(&local_cells, object.address, object.bounds.size);
             object.bounds.marks = marks + object.address;

@@ -1,7 +1,7 @@
 //! What the checks know of one launch: its objects, and their shadows.
 
 use std::ops::Range;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use kernel_ir::abi::ImageDescriptor;
 use kernel_ir::checks::abi::{Bounds, object};
@@ -40,11 +40,12 @@ pub(crate) struct CheckedLaunch {
     pub(super) range: NdRange,
     pub(super) checks: Checks,
     /// By number.
-    pub(super) objects: Vec<Object>,
+    given: Vec<Object>,
+    /// The same objects with all their shadows, and the memory of those.
+    running: OnceLock<(Vec<Object>, Vec<Shadow>)>,
     pub(super) local_bytes: usize,
     /// Held for their addresses.
     tracked: Vec<Arc<Tracked>>,
-    shadows: Vec<Shadow>,
     /// One for each place where a thread keeps local memory. Running code points into them.
     groups: Mutex<Vec<(u64, Box<Group>)>>,
 }
@@ -52,23 +53,20 @@ pub(crate) struct CheckedLaunch {
 impl CheckedLaunch {
     /// Also packs the arguments, with those that checked code adds.
     pub fn new(kernel: &Arc<Kernel>, range: &NdRange, given: &[Argument<'_>]) -> Result<(Box<Self>, Packed), Error> {
-        let (objects, tracked, shadows, groups) = Default::default();
+        let (objects, running, tracked, groups) = Default::default();
         let (kernel, range, checks) = (kernel.clone(), *range, settings::get().checks);
-        let mut this = Box::new(Self { kernel, range, checks, objects, local_bytes: 0, tracked, shadows, groups });
+        let mut this =
+            Box::new(Self { kernel, range, checks, given: objects, running, local_bytes: 0, tracked, groups });
         let address = (&raw const *this).expose_provenance();
         let added = [Argument::Buffer { address, size: None, rights: Default::default() }, Argument::Local(8)];
         let packed = Packed::new(&this.kernel.layout, this.kernel.local_bytes(), given.iter().copied().chain(added));
         this.local_bytes = packed.local_bytes;
-        this.objects.resize(object::FIRST_ARGUMENT as usize, Object::default());
+        this.given.resize(object::FIRST_ARGUMENT as usize, Object::default());
         for (index, argument) in given.iter().enumerate() {
-            let object = this.argument(index, argument, &packed)?;
-            this.objects.push(object);
+            let object = this.argument(index, argument, &packed);
+            this.given.push(object);
         }
         this.add_globals();
-        if checks.has(Check::Races) {
-            let shadows = races::watch_global_memory(&mut this.objects)?;
-            this.shadows.extend(shadows);
-        }
         Ok((this, packed))
     }
 
@@ -80,14 +78,35 @@ impl CheckedLaunch {
         &self.kernel.linked.library.module
     }
 
-    fn argument(&mut self, index: usize, argument: &Argument<'_>, packed: &Packed) -> Result<Object, Error> {
+    /// Makes the shadows that last only as long as the launch runs, so that those waiting in a queue hold none.
+    pub fn start(&self) -> Result<(), Error> {
+        let (mut objects, mut shadows) = (self.given.clone(), Vec::new());
+        if self.checks.has(Check::Races) {
+            shadows = races::watch_global_memory(&mut objects)?;
+        }
+        // The host writes its own memory unseen, so that counts as initialised at each launch.
+        let lacks_marks = |object: &&mut Object| object.bounds.marks == 0 && object.bounds.size > 0 && !object.is_local;
+        for object in objects.iter_mut().filter(lacks_marks).filter(|_| self.checks.has(Check::Uninitialised)) {
+            let marks = Shadow::new(object.bounds.size as usize)?;
+            object.bounds.marks = marks.address();
+            shadows.push(marks);
+        }
+        let _ = self.running.set((objects, shadows));
+        Ok(())
+    }
+
+    pub(super) fn objects(&self) -> &[Object] {
+        &self.running.get().expect("the launch has started").0
+    }
+
+    fn argument(&mut self, index: usize, argument: &Argument<'_>, packed: &Packed) -> Object {
         let (number, declared) = (object::FIRST_ARGUMENT + index as u64, &self.kernel.info().arguments[index]);
-        let mut object = match (*argument, declared.kind) {
+        match (*argument, declared.kind) {
             (Argument::Local(bytes), _) => {
                 let offset = packed.words[self.kernel.layout.places[index].1];
-                return Ok(Object { is_local: true, ..Object::new(offset, bytes as u64, number | object::WATCHED) });
+                Object { is_local: true, ..Object::new(offset, bytes as u64, number | object::WATCHED) }
             }
-            (Argument::Buffer { address: 0, .. }, _) => return Ok(Object::new(0, 0, number)),
+            (Argument::Buffer { address: 0, .. }, _) => Object::new(0, 0, number),
             (Argument::Buffer { address, size, rights }, kind) => {
                 let may_change = rights.writes && !declared.is_const && kind != ArgumentKind::Pointer(Space::Constant);
                 let flags = [
@@ -105,21 +124,13 @@ impl CheckedLaunch {
                         (object.bounds.offset, object.bounds.size) = (offset, tracked.addresses.len() as u64);
                     }
                     self.tracked.push(tracked);
-                    return Ok(object);
                 }
                 object
             }
             (Argument::Image(_), _) => Object::new(0, size_of::<ImageDescriptor>() as u64, number),
             (_, ArgumentKind::Aggregate { bytes }) => Object::new(0, bytes.into(), number),
-            _ => return Ok(Object::default()),
-        };
-        // The host writes such memory unseen, so it counts as initialised at each launch.
-        if self.checks.has(Check::Uninitialised) {
-            let marks = Shadow::new(object.bounds.size as usize)?;
-            object.bounds.marks = marks.address();
-            self.shadows.push(marks);
+            _ => Object::default(),
         }
-        Ok(object)
     }
 
     fn add_globals(&mut self) {
@@ -139,8 +150,8 @@ impl CheckedLaunch {
                         catalogue.marks[global.index()].map_or(0, |marks| linked.globals.address(marks))
                 }
             }
-            self.objects.resize(number, Object::default());
-            self.objects.push(object);
+            self.given.resize(number, Object::default());
+            self.given.push(object);
         }
     }
 

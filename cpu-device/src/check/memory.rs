@@ -6,7 +6,10 @@ use std::sync::{Arc, Mutex};
 
 use super::{Check, is_on, lock};
 use crate::Error;
-use crate::process::delay_forks;
+use crate::process::{delay_forks, prefer_huge_pages};
+
+/// From this size on, faulting small pages in would take longer than the checks do.
+const HUGE_PAGES_FROM: usize = 8 << 20;
 
 /// Memory that starts as zeros, that costs nothing until it is touched, and that kernels reach by address.
 pub(super) struct Shadow {
@@ -20,7 +23,13 @@ impl Shadow {
         let layout = std::alloc::Layout::array::<u64>(bytes / 8 + 1).map_err(|_| failure())?;
         // SAFETY: the size is not zero.
         let base = unsafe { std::alloc::alloc_zeroed(layout) }.expose_provenance();
-        if base == 0 { Err(failure()) } else { Ok(Self { base, layout }) }
+        if base == 0 {
+            return Err(failure());
+        }
+        if bytes >= HUGE_PAGES_FROM {
+            prefer_huge_pages(base..base + bytes, true);
+        }
+        Ok(Self { base, layout })
     }
 
     pub fn address(&self) -> u64 {

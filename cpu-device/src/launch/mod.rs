@@ -32,7 +32,7 @@ pub struct Launch {
     pub(crate) range: NdRange,
     pub(crate) arguments: Packed,
     /// What the arguments of checked code point to.
-    _checked: Option<Box<CheckedLaunch>>,
+    checked: Option<Box<CheckedLaunch>>,
 }
 
 impl Kernel {
@@ -42,13 +42,13 @@ impl Kernel {
         range: &NdRange,
         arguments: impl Iterator<Item = Argument<'a>>,
     ) -> Result<Launch, Error> {
-        let (_checked, arguments) = if self.linked.checked.is_some() {
+        let (checked, arguments) = if self.linked.checked.is_some() {
             let (checked, packed) = CheckedLaunch::new(self, range, &arguments.collect::<Vec<_>>())?;
             (Some(checked), packed)
         } else {
             (None, Packed::new(&self.layout, self.local_bytes(), arguments))
         };
-        Ok(Launch { kernel: self.clone(), range: *range, arguments, _checked })
+        Ok(Launch { kernel: self.clone(), range: *range, arguments, checked })
     }
 }
 
@@ -79,6 +79,7 @@ impl Launch {
 
     /// Runs the kernel on this thread and on any workers that are worth waking.
     pub fn run(&self) -> Result<(), Error> {
+        self.checked.as_ref().map_or(Ok(()), |checked| checked.start())?;
         match &self.kernel.debug {
             _ if self.range.items() == 0 => Ok(()),
             Some(debug) => debug.run(self),
