@@ -120,15 +120,7 @@ def ffmpeg(_: Path) -> Iterator[Job]:
 
 
 def clfft(_: Path) -> Iterator[Job]:
-    for name, options in [
-        ("1d", "-x 4096 -b 256"),
-        ("1d-long", "-x 1048576"),
-        ("mixed-radix", "-x 2310 -b 64"),
-        ("2d-double", "-x 512 -y 384 --double -o"),
-        ("3d-planar", "-x 64 -y 60 -z 50 --inLayout 2 --outLayout 2"),
-        ("real", "-x 1024 -y 256 --inLayout 5 --outLayout 3 -o"),
-    ]:
-        yield Job(name, ["clFFT-client", "--cpu", *options.split()], wanted=r"\*PASS\*")
+    yield Job("transforms", ["/usr/bin/python3", str(HERE / "check_clfft.py")])
 
 
 PROGRAMS = {
@@ -141,5 +133,5 @@ PROGRAMS = {
     "tinygrad": Program(tinygrad, pypi=("tinygrad==0.14.0", "numpy")),
     "openmm": Program(openmm, pypi=("openmm==8.6.1",)),
     "ffmpeg": Program(ffmpeg, debian=("ffmpeg",)),
-    "clfft": Program(clfft, debian=("clfft-client",)),
+    "clfft": Program(clfft, debian=("libclfft2", "python3-numpy")),
 }
