@@ -101,6 +101,15 @@ fn compare_kernel(
     if let Some(at) = (0..runs.len()).find(|&at| runs[at].is_err() && !may_fail(at)) {
         return runs.swap_remove(at).map(drop);
     }
+    if suite == Suite::Checks {
+        // With uninitialised values checked, Oclgrind gives up on some kernels at once, and still reports success.
+        for (at, size) in (1..runs.len()).flat_map(|at| sizes.iter().map(move |size| (at, size))) {
+            let results = |at: usize| std::fs::read(folders[at].path().join(size));
+            if runs[at].is_ok() && !Case::load(path, size)?.agree(&results(0)?, &results(at)?) {
+                runs[at] = Err(anyhow::anyhow!("its results differ"));
+            }
+        }
+    }
     let nothing: Timings = sizes.iter().map(|size| (size.clone(), f64::INFINITY)).collect();
     report
         .add(&format!("{name} "), &runs.iter().map(|run| run.as_ref().unwrap_or(&nothing).clone()).collect::<Vec<_>>());
