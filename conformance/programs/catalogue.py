@@ -81,7 +81,7 @@ def hashcat(_: Path) -> Iterator[Job]:
 
 def pyopencl(folder: Path) -> Iterator[Job]:
     tests = folder / PYOPENCL.replace("==", "-") / "test"
-    pytest = [python(folder), "-m", "pytest", "-q", "--import-mode=importlib", "-p", "no:cacheprovider"]
+    pytest = [python(folder), "-m", "pytest", "-q", "-p", "no:cacheprovider"]
     summary, device = r"(?m)^(\d+ passed(?:, \d+ skipped)?)", {"PYOPENCL_TEST": "0:0"}
     yield Job("suite", [*pytest, str(tests), "-k", "not test_get_info"], figure=summary, settings=device)
     # The end of this test reads an attribute that PyOpenCL does not have, and only two vendors are let off it.

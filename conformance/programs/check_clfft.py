@@ -48,7 +48,7 @@ def main() -> None:
     random = np.random.default_rng(1)
     for shape in SHAPES:
         for dtype, precision, limit in PRECISIONS:
-            signal = (random.normal(size=shape) + 1j * random.normal(size=shape)).astype(dtype)
+            signal: Any = (random.normal(size=shape) + 1j * random.normal(size=shape)).astype(dtype)
             for direction, reference in [(FORWARD, np.fft.fftn), (BACKWARD, np.fft.ifftn)]:
                 found, wanted = transform(context, queue, signal, precision, direction), reference(signal)
                 error = np.linalg.norm(found - wanted) / np.linalg.norm(wanted)
