@@ -17,6 +17,11 @@ pub fn library() -> Result<PathBuf> {
     Ok(found.with_context(|| format!("there is no {}", beside.display()))?.canonicalize()?)
 }
 
+/// The text of an `.icd` file.
+pub fn registration(library: &Path) -> Vec<u8> {
+    [library.as_os_str().as_encoded_bytes(), b"\n"].concat()
+}
+
 /// A folder in the user's cache that holds `files`, and in which the library is both the only ICD and `libOpenCL`.
 /// It outlives this process, which becomes the user's program. Its name stands for its contents, so it never changes.
 fn make_folder(files: &[(&str, &str)]) -> Result<PathBuf> {
@@ -39,7 +44,7 @@ fn fill(folder: &Path, library: &Path, files: &[(&str, &str)]) -> io::Result<()>
     let parent = folder.with_file_name("");
     fs::create_dir_all(&parent)?;
     let staging = tempfile::tempdir_in(parent)?;
-    fs::write(staging.path().join("OpenCL.icd"), [library.as_os_str().as_encoded_bytes(), b"\n"].concat())?;
+    fs::write(staging.path().join("OpenCL.icd"), registration(library))?;
     for name in ["libOpenCL.so", "libOpenCL.so.1"] {
         std::os::unix::fs::symlink(library, staging.path().join(name))?;
     }

@@ -1,10 +1,12 @@
-//! The `clift` command. Each subcommand is a module with its `Arguments` and a `run`.
+//! The `clift` command. Each subcommand has a module, with its `Arguments`.
 
 mod check;
 mod compile;
 mod debug;
 mod disassembly;
+mod doctor;
 mod environment;
+mod install;
 mod run;
 
 use std::process::ExitCode;
@@ -23,6 +25,12 @@ enum Subcommand {
     Check(check::Arguments),
     /// Build an OpenCL C file, and print its diagnostics or its code
     Compile(compile::Arguments),
+    /// Copy Clift to /usr/local or a prefix, and register it as an OpenCL platform
+    Install(install::Arguments),
+    /// Remove what `install` wrote
+    Uninstall(install::Arguments),
+    /// Say which loader programs use, whether it finds Clift, and what to do if not
+    Doctor,
 }
 
 fn main() -> ExitCode {
@@ -31,6 +39,9 @@ fn main() -> ExitCode {
         Subcommand::Debug(arguments) => debug::run(arguments),
         Subcommand::Check(arguments) => check::run(arguments),
         Subcommand::Compile(arguments) => compile::run(arguments),
+        Subcommand::Install(arguments) => install::install(arguments),
+        Subcommand::Uninstall(arguments) => install::uninstall(arguments),
+        Subcommand::Doctor => doctor::run(),
     };
     outcome.unwrap_or_else(|error| {
         // A reader such as `head` has seen enough.

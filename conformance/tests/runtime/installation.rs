@@ -1,6 +1,8 @@
 //! Unmodified programs on Clift, through the ICD loader and in its place; and the settings that they can be given.
 
 use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
 use std::process::{Command, Output};
 
 use conformance::host::{self, CProgram};
@@ -28,7 +30,7 @@ fn clinfo_meets_no_error() {
 
 #[test]
 fn every_symbol_of_the_loader_is_exported_under_its_version() {
-    let exports = |library: &std::path::Path| -> BTreeSet<_> {
+    let exports = |library: &Path| -> BTreeSet<_> {
         let symbols = printed(host::succeed(Command::new("nm").args(["-D", "--defined-only"]).arg(library)));
         symbols.split_whitespace().filter(|word| word.starts_with("cl")).map(str::to_owned).collect()
     };
@@ -88,4 +90,43 @@ fn the_log_shows_calls_and_the_reasons_for_errors() {
             "{text}"
         );
     }
+}
+
+#[test]
+fn clift_installs_under_a_prefix_and_touches_only_its_own_files() {
+    host::library();
+    let (built, folder) = (host::build_program("clift"), tempfile::tempdir().unwrap());
+    let prefix = folder.path().join("my tools");
+    let (installed, vendors) = (prefix.join("bin/clift"), prefix.join("etc/OpenCL/vendors"));
+    let clift = |program: &Path, subcommand: &str| {
+        let mut command = Command::new(program);
+        command.arg(subcommand).env("OCL_ICD_VENDORS", &vendors);
+        if subcommand != "doctor" {
+            command.arg("--prefix").arg(&prefix);
+        }
+        let output = command.output().unwrap();
+        (output.status.success(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+    };
+    let check = |program: &Path, subcommand: &str, succeeds: bool, words: &str| {
+        let (succeeded, text) = clift(program, subcommand);
+        assert!(succeeded == succeeds && text.contains(words), "{subcommand}: {text}");
+    };
+    check(&built, "doctor", false, "OCL_ICD_VENDORS makes it look only in");
+    check(&built, "uninstall", false, "there is no");
+    check(&built, "install", true, "clift.icd");
+    check(&installed, "install", true, "clift.icd");
+    check(&installed, "doctor", true, "platform: Clift (OpenCL 3.0");
+    fs::remove_file(prefix.join("lib/libclift.so")).unwrap();
+    check(&installed, "doctor", false, "which does not load");
+
+    fs::write(vendors.join("other.icd"), "libother.so").unwrap();
+    check(&installed, "uninstall", true, "removed");
+    let left: Vec<_> = fs::read_dir(&vendors).unwrap().map(|entry| entry.unwrap().file_name()).collect();
+    assert_eq!((left, installed.exists()), (vec!["other.icd".into()], false));
+
+    fs::rename(vendors.join("other.icd"), vendors.join("clift.icd")).unwrap();
+    for subcommand in ["install", "uninstall"] {
+        check(&built, subcommand, false, "belongs to another installation: libother.so");
+    }
+    assert_eq!(fs::read_to_string(vendors.join("clift.icd")).unwrap(), "libother.so");
 }
