@@ -48,6 +48,27 @@ bool atomic_compare_exchange_$strength_explicit(volatile atomic_$T *object, $T *
     return atomic_compare_exchange_$strength(object, expected, desired);
 }
 
+@for float double; widths 1
+$T __clift_difference($T x, $T y) { return x - y; }
+
+@for float double; widths 1; since 200; each op, combine = add, __clift_sum | sub, __clift_difference | min, fmin | max, fmax
+$T atomic_fetch_$op(volatile atomic_$T *object, $T operand) {
+    $T expected, found = atomic_load(object);
+    do {
+        expected = found;
+        found = __clift_atomic_cmpxchg(object, expected, $combine(expected, operand));
+    } while (as_$U(found) != as_$U(expected));
+    return found;
+}
+
+$T atomic_fetch_$op_explicit(volatile atomic_$T *object, $T operand, memory_order order) {
+    return atomic_fetch_$op(object, operand);
+}
+
+$T atomic_fetch_$op_explicit(volatile atomic_$T *object, $T operand, memory_order order, memory_scope scope) {
+    return atomic_fetch_$op(object, operand);
+}
+
 @since 200
 bool atomic_flag_test_and_set(volatile atomic_int *flag) { return atomic_exchange(flag, 1); }
 bool atomic_flag_test_and_set_explicit(volatile atomic_int *flag, memory_order order) { return atomic_exchange(flag, 1); }

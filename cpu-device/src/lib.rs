@@ -20,5 +20,5 @@ pub mod support;
 
 pub use error::Error;
 pub use fast::inspect;
-pub use launch::{Argument, Launch, NdRange, Rights};
+pub use launch::{Allocation, Argument, Launch, NdRange, Rights};
 pub use program::{Form, Kernel, Program};

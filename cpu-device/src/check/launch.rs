@@ -12,7 +12,7 @@ use super::memory::{self, Shadow, Tracked};
 use super::races::{self, Watched};
 use super::{Check, CheckedProgram, Checks, lock};
 use crate::launch::Packed;
-use crate::{Argument, Error, Kernel, NdRange, settings};
+use crate::{Argument, Error, Kernel, NdRange, Rights, settings};
 
 /// An argument, or an object at program scope.
 #[derive(Clone, Copy, Default)]
@@ -58,7 +58,7 @@ impl CheckedLaunch {
         let mut this =
             Box::new(Self { kernel, range, checks, given: objects, running, local_bytes: 0, tracked, groups });
         let address = (&raw const *this).expose_provenance();
-        let added = [Argument::Buffer { address, size: None, rights: Default::default() }, Argument::Local(8)];
+        let added = [Argument::Pointer(address, None), Argument::Local(8)];
         let packed = Packed::new(&this.kernel.layout, this.kernel.local_bytes(), given.iter().copied().chain(added));
         this.local_bytes = packed.local_bytes;
         this.given.resize(object::FIRST_ARGUMENT as usize, Object::default());
@@ -106,31 +106,33 @@ impl CheckedLaunch {
                 let offset = packed.words[self.kernel.layout.places[index].1];
                 Object { is_local: true, ..Object::new(offset, bytes as u64, number | object::WATCHED) }
             }
-            (Argument::Buffer { address: 0, .. }, _) => Object::new(0, 0, number),
-            (Argument::Buffer { address, size, rights }, kind) => {
-                let may_change = rights.writes && !declared.is_const && kind != ArgumentKind::Pointer(Space::Constant);
-                let flags = [
-                    (!rights.reads, object::NO_READING),
-                    (!rights.writes, object::NO_WRITING),
-                    (may_change, object::WATCHED),
-                ];
-                let flags: u64 = flags.into_iter().filter_map(|(is_set, flag)| is_set.then_some(flag)).sum();
-                let mut object = Object::new(address as u64, size.unwrap_or(0) as u64, number | flags | object::GLOBAL);
-                let end = address + size.unwrap_or(0);
-                if let Some(tracked) = memory::around(address).filter(|tracked| end <= tracked.addresses.end) {
-                    let offset = (address - tracked.addresses.start) as u64;
-                    object.bounds.marks = tracked.marks.address() + offset;
-                    if size.is_none() {
-                        (object.bounds.offset, object.bounds.size) = (offset, tracked.addresses.len() as u64);
-                    }
-                    self.tracked.push(tracked);
-                }
-                object
-            }
+            (Argument::Pointer(0, _), _) => Object::new(0, 0, number),
+            (Argument::Pointer(address, _), _) => self.pointee(index, address, None, Rights::default()),
+            (Argument::Buffer { address, size, rights }, _) => self.pointee(index, address, Some(size), rights),
             (Argument::Image(_), _) => Object::new(0, size_of::<ImageDescriptor>() as u64, number),
             (_, ArgumentKind::Aggregate { bytes }) => Object::new(0, bytes.into(), number),
             _ => Object::default(),
         }
+    }
+
+    /// The object of an argument in global memory. Without a size, that is the allocation around the address.
+    fn pointee(&mut self, index: usize, address: usize, size: Option<usize>, rights: Rights) -> Object {
+        let (number, declared) = (object::FIRST_ARGUMENT + index as u64, &self.kernel.info().arguments[index]);
+        let may_change = rights.writes && !declared.is_const && declared.kind != ArgumentKind::Pointer(Space::Constant);
+        let flags =
+            [(!rights.reads, object::NO_READING), (!rights.writes, object::NO_WRITING), (may_change, object::WATCHED)];
+        let flags: u64 = flags.into_iter().filter_map(|(is_set, flag)| is_set.then_some(flag)).sum();
+        let mut object = Object::new(address as u64, size.unwrap_or(0) as u64, number | flags | object::GLOBAL);
+        let end = address + size.unwrap_or(0);
+        if let Some(tracked) = memory::around(address).filter(|tracked| end <= tracked.addresses.end) {
+            let offset = (address - tracked.addresses.start) as u64;
+            object.bounds.marks = tracked.marks.address() + offset;
+            if size.is_none() {
+                (object.bounds.offset, object.bounds.size) = (offset, tracked.addresses.len() as u64);
+            }
+            self.tracked.push(tracked);
+        }
+        object
     }
 
     fn add_globals(&mut self) {

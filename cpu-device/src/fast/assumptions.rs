@@ -85,7 +85,11 @@ impl Shape {
             has_small_ids: (0..3).all(|at| range.offset[at].saturating_add(range.global[at]) < SMALL_ID_LIMIT as usize),
             has_small_objects: launch.arguments.are_small(),
             has_disjoint_buffers: launch.arguments.are_disjoint(),
-            cheap_buffers: if kernel.summary().may_wait { cheap_buffers(launch) } else { 0 },
+            cheap_buffers: if kernel.summary().may_wait && !launch.arguments.is_open_to_host {
+                cheap_buffers(launch)
+            } else {
+                0
+            },
             extent_class: range.global.map(|size| 1 << size.clamp(1, 64).ilog2()),
         }
     }

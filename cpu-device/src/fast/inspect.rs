@@ -43,7 +43,7 @@ pub fn inspect(kernel: &std::sync::Arc<Kernel>, range: &NdRange) -> Result<Inspe
         ArgumentKind::Value { .. } | ArgumentKind::Aggregate { .. } => Argument::Value(&[]),
         ArgumentKind::Pointer(kernel_ir::Space::Local) => Argument::Local(OBJECT_BYTES),
         ArgumentKind::Pointer(_) => {
-            Argument::Buffer { address: (at + 1) * OBJECT_BYTES, size: Some(OBJECT_BYTES), rights: Default::default() }
+            Argument::Buffer { address: (at + 1) * OBJECT_BYTES, size: OBJECT_BYTES, rights: Default::default() }
         }
         ArgumentKind::Image(..) => Argument::Image(&image),
         ArgumentKind::Sampler => Argument::Sampler(SAMPLER),

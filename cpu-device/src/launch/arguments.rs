@@ -12,16 +12,25 @@ const SMALL_OBJECT_BYTES: usize = (1 << 31) - (1 << 26);
 #[derive(Clone, Copy, Debug)]
 pub enum Argument<'a> {
     Value(&'a [u8]),
-    /// Without a size, it is any pointer at all.
     Buffer {
         address: usize,
-        size: Option<usize>,
+        size: usize,
         rights: Rights,
     },
+    /// Any pointer at all, and the allocation that it points into if that is known.
+    Pointer(usize, Option<Allocation>),
     /// A number of bytes of local memory.
     Local(usize),
     Image(&'a ImageDescriptor),
     Sampler(u32),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Allocation {
+    pub start: usize,
+    pub end: usize,
+    /// The host may look at it while a kernel runs.
+    pub is_open_to_host: bool,
 }
 
 /// What the host allows kernels to do with a buffer. Only the checks enforce it.
@@ -87,6 +96,7 @@ pub(crate) struct Packed {
     pub local_bytes: usize,
     /// The bytes that each buffer and image covers, unless some pointer may point anywhere.
     extents: Option<SmallVec<[(usize, usize); 6]>>,
+    pub is_open_to_host: bool,
 }
 
 impl Packed {
@@ -96,7 +106,7 @@ impl Packed {
         arguments: impl Iterator<Item = Argument<'a>>,
     ) -> Self {
         let mut words: SmallVec<[u64; 16]> = smallvec::smallvec![0; layout.words];
-        let mut extents = Some(SmallVec::new());
+        let (mut extents, mut is_open_to_host) = (Some(SmallVec::<[_; 6]>::new()), false);
         for (&(_, at), argument) in layout.places.iter().zip(arguments) {
             match argument {
                 Argument::Value(bytes) => {
@@ -106,8 +116,13 @@ impl Packed {
                 }
                 Argument::Buffer { address, size, .. } => {
                     words[at] = address as u64;
-                    match (size, &mut extents) {
-                        (Some(size), Some(extents)) => extents.push((address, address + size)),
+                    extents.iter_mut().for_each(|extents| extents.push((address, address + size)));
+                }
+                Argument::Pointer(address, allocation) => {
+                    words[at] = address as u64;
+                    is_open_to_host |= allocation.is_some_and(|allocation| allocation.is_open_to_host);
+                    match (allocation, &mut extents) {
+                        (Some(Allocation { start, end, .. }), Some(extents)) => extents.push((start, end)),
                         _ if address == 0 => {}
                         _ => extents = None,
                     }
@@ -130,7 +145,7 @@ impl Packed {
                 Argument::Sampler(bits) => words[at] = bits.into(),
             }
         }
-        Self { words, local_bytes, extents }
+        Self { words, local_bytes, extents, is_open_to_host }
     }
 
     pub fn are_disjoint(&self) -> bool {

@@ -10,7 +10,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-pub use arguments::{Argument, Rights};
+pub use arguments::{Allocation, Argument, Rights};
 pub(crate) use arguments::{ArgumentLayout, Packed};
 pub(crate) use scratch::{STACK_MARGIN, note_private_bounds, with_scratch};
 pub use tiles::NdRange;

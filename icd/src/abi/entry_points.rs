@@ -15,7 +15,7 @@ use super::params::FromRaw;
 use super::shim::{self, entry_points};
 use crate::api::{
     absent, buffer, context, device, event, image, image_commands, kernel, launch, memory, platform, program, queue,
-    release, retain, sampler, svm,
+    release, retain, sampler, svm, usm,
 };
 use crate::runtime::{Context, Device, Event, Kernel, Memory, Program, Queue, Sampler};
 
@@ -285,19 +285,51 @@ entry_points! {
     }
 }
 
-// Loaders look for this by name; it has no slot in the table.
-entry_points!(@status clIcdGetPlatformIDsKHR
-    (capacity: cl_uint | platforms: *mut cl_platform_id | count: *mut cl_uint) platform::ids);
+/// Defines the functions that have no slot in the table, and finds them by name.
+macro_rules! unlisted_entry_points {
+    ($($shape:ident $name:ident($($params:tt)*) = $function:expr;)*) => {
+        $(entry_points!(@$shape $name ($($params)*) $function);)*
+
+        fn unlisted_function(name: &[u8]) -> Option<*const ()> {
+            let all = [$((stringify!($name), $name as *const ())),*];
+            all.into_iter().find_map(|(known, function)| (known.as_bytes() == name).then_some(function))
+        }
+    };
+}
+
+unlisted_entry_points! {
+    status clIcdGetPlatformIDsKHR(capacity: cl_uint | platforms: *mut cl_platform_id | count: *mut cl_uint) = platform::ids;
+
+    create clHostMemAllocINTEL(context: cl_context, properties: *const cl_properties, size: usize,
+        alignment: cl_uint) = usm::allocate_host;
+    create clDeviceMemAllocINTEL(context: cl_context, device: cl_device_id, properties: *const cl_properties,
+        size: usize, alignment: cl_uint) = usm::allocate_device;
+    create clSharedMemAllocINTEL(context: cl_context, device: cl_device_id, properties: *const cl_properties,
+        size: usize, alignment: cl_uint) = usm::allocate_shared;
+    status clMemFreeINTEL(context: cl_context, pointer: *mut c_void) = usm::free;
+    status clMemBlockingFreeINTEL(context: cl_context, pointer: *mut c_void) = usm::free_when_unused;
+    info clGetMemAllocInfoINTEL(context: cl_context, pointer: *const c_void, name: cl_uint) = usm::info;
+    status clSetKernelArgMemPointerINTEL(kernel: cl_kernel, index: cl_uint,
+        pointer: *const c_void) = kernel::set_pointer_argument;
+    enqueue clEnqueueMemcpyINTEL(queue: cl_command_queue, blocking: cl_bool,
+        target: *mut c_void, source: *const c_void, size: usize) = usm::copy;
+    enqueue clEnqueueMemFillINTEL(queue: cl_command_queue, target: *mut c_void,
+        pattern: *const c_void | pattern_size: usize, size: usize) = usm::fill;
+    enqueue clEnqueueMemsetINTEL(queue: cl_command_queue, target: *mut c_void, byte: cl_int, size: usize) = usm::set;
+    enqueue clEnqueueMigrateMemINTEL(queue: cl_command_queue, pointer: *const c_void, size: usize,
+        flags: cl_bitfield) = usm::migrate;
+    enqueue clEnqueueMemAdviseINTEL(queue: cl_command_queue, pointer: *const c_void, size: usize,
+        advice: cl_uint) = usm::advise;
+}
 
 /// The address of an extension's function, or of one that loaders ask for in the same way.
 pub fn extension_function(name: &[u8]) -> Option<usize> {
     let function = match name {
-        b"clIcdGetPlatformIDsKHR" => clIcdGetPlatformIDsKHR as *const (),
         b"clGetPlatformInfo" => clGetPlatformInfo as *const (),
         b"clCreateCommandQueueWithPropertiesKHR" => clCreateCommandQueueWithProperties as *const (),
         b"clGetKernelSubGroupInfoKHR" => clGetKernelSubGroupInfoKHR as *const (),
         b"clGetKernelSuggestedLocalWorkSizeKHR" => clGetKernelSuggestedLocalWorkSize as *const (),
-        _ => return None,
+        _ => unlisted_function(name)?,
     };
     Some(function as usize)
 }

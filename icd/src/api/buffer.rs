@@ -25,7 +25,7 @@ pub fn create_with_properties(
     ensure!((1..=most).contains(&size), InvalidBufferSize, "a buffer has from 1 to {most} bytes, not {size}");
     flags.check_host_pointer(host)?;
     let backing = if flags.has(cl::CL_MEM_USE_HOST_PTR) {
-        let fits = context.shared_around(host.address()).is_none_or(|shared| size <= shared.end - host.address());
+        let fits = context.has_room_at(host.address(), size);
         ensure!(fits, InvalidBufferSize, "the buffer is larger than the shared allocation that it is made from");
         Backing::Host(host)
     } else {

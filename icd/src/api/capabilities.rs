@@ -7,17 +7,18 @@ pub const VERSION_TEXT: &str = concat!("OpenCL 3.0 Clift ", env!("CARGO_PKG_VERS
 pub const PROFILE: &str = "FULL_PROFILE";
 
 /// Extensions that add only to the API. The front end lists those that add to the language.
-const API_EXTENSIONS: [&str; 5] = [
+const API_EXTENSIONS: &[&str] = &[
     "cl_khr_icd",
     "cl_khr_create_command_queue",
     "cl_khr_extended_versioning",
     "cl_khr_image2d_from_buffer",
     "cl_khr_suggested_local_work_size",
+    "cl_intel_unified_shared_memory",
 ];
 
 /// The platform has one device, and so the same extensions.
 fn extensions() -> impl Iterator<Item = &'static str> {
-    let of_api = API_EXTENSIONS.into_iter().filter(|name| !clc_frontend::EXTENSIONS.contains(name));
+    let of_api = API_EXTENSIONS.iter().copied().filter(|name| !clc_frontend::EXTENSIONS.contains(name));
     of_api.chain(clc_frontend::EXTENSIONS.iter().copied())
 }
 

@@ -11,6 +11,13 @@ use crate::runtime::{Device, Platform, limits, now};
 
 pub const QUEUE_FLAGS: cl_ulong = cl::CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | cl::CL_QUEUE_PROFILING_ENABLE;
 
+/// The queries of `cl_ext_float_atomics`, which `opencl-sys` lacks.
+const SINGLE_FP_ATOMIC_CAPABILITIES: cl_device_info = 0x4231;
+const DOUBLE_FP_ATOMIC_CAPABILITIES: cl_device_info = 0x4232;
+const HALF_FP_ATOMIC_CAPABILITIES: cl_device_info = 0x4233;
+/// Loads and stores, additions, and minima and maxima: in global memory, and from bit 16 in local memory.
+const ALL_FP_ATOMICS: cl_ulong = 0b111 << 16 | 0b111;
+
 pub fn ids(_: Option<Handle<Platform>>, types: cl_device_type, devices: OutList<cl_device_id>) -> ClResult {
     check_asks_for_something(&devices)?;
     // Many hosts read the count without looking at the error.
@@ -108,6 +115,9 @@ fn memory_info(name: cl_device_info, reply: Reply) -> ClResult {
                 | cl::CL_DEVICE_SVM_FINE_GRAIN_SYSTEM
                 | cl::CL_DEVICE_SVM_ATOMICS,
         ),
+        cl::CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL..=cl::CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL => {
+            reply.ulong(super::usm::CAPABILITIES)
+        }
         // Zero means the type's own alignment.
         cl::CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT
         | cl::CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT
@@ -167,6 +177,8 @@ fn language_info(name: cl_device_info, reply: Reply) -> ClResult {
         cl::CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => {
             reply.ulong(atomics | cl::CL_DEVICE_ATOMIC_ORDER_ACQ_REL | cl::CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM)
         }
+        SINGLE_FP_ATOMIC_CAPABILITIES | DOUBLE_FP_ATOMIC_CAPABILITIES => reply.ulong(ALL_FP_ATOMICS),
+        HALF_FP_ATOMIC_CAPABILITIES => reply.ulong(0),
         cl::CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT => reply.boolean(has_feature("__opencl_c_generic_address_space")),
         cl::CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT => {
             reply.boolean(has_feature("__opencl_c_work_group_collective_functions"))

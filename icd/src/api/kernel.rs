@@ -115,8 +115,13 @@ pub fn set_pointer_argument(kernel: Handle<Kernel>, index: cl_uint, pointer: Hos
 /// Kernels can reach all of the host's memory, so there is nothing to record.
 pub fn set_exec_info(_: Handle<Kernel>, name: cl::cl_kernel_exec_info, value: Bytes) -> ClResult {
     let valid = match name {
-        cl::CL_KERNEL_EXEC_INFO_SVM_PTRS => value.size.is_multiple_of(size_of::<usize>()),
-        cl::CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => value.size == size_of::<cl::cl_bool>(),
+        cl::CL_KERNEL_EXEC_INFO_SVM_PTRS | cl::CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL => {
+            value.size.is_multiple_of(size_of::<usize>())
+        }
+        cl::CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM
+        | cl::CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL..=cl::CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL => {
+            value.size == size_of::<cl::cl_bool>()
+        }
         _ => return Err(error!(InvalidValue, "{name:#x} is not a kind of execution information")),
     };
     ensure!(valid, InvalidValue, "{name:#x} cannot take {} bytes", value.size);

@@ -21,9 +21,10 @@ pub fn info(memory: Handle<Memory>, name: cl_mem_info, reply: Reply) -> ClResult
         cl::CL_MEM_CONTEXT => reply.handle(&memory.context),
         cl::CL_MEM_ASSOCIATED_MEMOBJECT => reply.handle(memory.parent()),
         cl::CL_MEM_OFFSET => reply.size(if let Backing::Part { offset, .. } = memory.backing { offset } else { 0 }),
-        cl::CL_MEM_USES_SVM_POINTER => {
-            reply.boolean(in_host_memory && memory.context.shared_around(memory.address()).is_some())
-        }
+        cl::CL_MEM_USES_SVM_POINTER => reply.boolean(
+            in_host_memory
+                && memory.context.shared_around(memory.address()).is_some_and(|shared| shared.unified.is_none()),
+        ),
         cl::CL_MEM_PROPERTIES => reply.list(memory.properties.as_given()),
         _ => reply.unknown(name),
     }

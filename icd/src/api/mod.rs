@@ -19,6 +19,7 @@ pub mod program;
 pub mod queue;
 pub mod sampler;
 pub mod svm;
+pub mod usm;
 
 use crate::abi::{Handle, Kind, OutList};
 use crate::error::{ClResult, ensure};

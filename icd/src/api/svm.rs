@@ -15,12 +15,12 @@ pub fn allocate(context: Handle<Context>, flags: cl_svm_mem_flags, size: usize, 
     ensure!(valid, InvalidValue, "{flags:#x} is not a valid set of flags for shared memory");
     let most = limits::allocation_bytes();
     ensure!((1..=most).contains(&size), InvalidValue, "an allocation has from 1 to {most} bytes, not {size}");
-    ensure!(
-        alignment == 0 || alignment.is_power_of_two(),
-        InvalidValue,
-        "an alignment of {alignment} is not a power of two"
-    );
-    Ok(context.add_shared(Allocation::new(size, alignment as usize)?))
+    Ok(context.add_shared(Allocation::new(size, self::alignment(alignment)?)?, None))
+}
+
+pub(super) fn alignment(bytes: cl_uint) -> ClResult<usize> {
+    ensure!(bytes == 0 || bytes.is_power_of_two(), InvalidValue, "an alignment of {bytes} is not a power of two");
+    Ok(bytes as usize)
 }
 
 pub fn free(context: Handle<Context>, pointer: HostPointer) -> ClResult {
@@ -37,9 +37,8 @@ pub fn free_later(queue: Handle<Queue>, request: SvmFree, events: Events) -> ClR
 }
 
 /// `size` bytes at `pointer`. If they start in one of the context's allocations, they must end in it.
-fn block(queue: &Queue, pointer: HostPointer, size: usize) -> ClResult<Block> {
-    let fits =
-        queue.context.shared_around(pointer.address()).is_none_or(|shared| size <= shared.end - pointer.address());
+pub(super) fn block(queue: &Queue, pointer: HostPointer, size: usize) -> ClResult<Block> {
+    let fits = queue.context.has_room_at(pointer.address(), size);
     ensure!(fits, InvalidValue, "{size} bytes at {:#x} run past the end of their allocation", pointer.address());
     Block::in_host(pointer, Rectangle::linear(0, size))
 }
@@ -52,9 +51,19 @@ pub fn copy(
     size: usize,
     events: Events,
 ) -> ClResult {
-    let (source, target) = (block(&queue, source, size)?, block(&queue, target, size)?);
+    queue.enqueue_blocking(blocking, copying(cl::CL_COMMAND_SVM_MEMCPY, &queue, target, source, size)?, events)
+}
+
+pub(super) fn copying(
+    kind: cl::cl_command_type,
+    queue: &Queue,
+    target: HostPointer,
+    source: HostPointer,
+    size: usize,
+) -> ClResult<Command> {
+    let (source, target) = (block(queue, source, size)?, block(queue, target, size)?);
     source.check_apart_from(&target)?;
-    queue.enqueue_blocking(blocking, copy_command(cl::CL_COMMAND_SVM_MEMCPY, source, target), events)
+    Ok(copy_command(kind, source, target))
 }
 
 pub fn fill(queue: Handle<Queue>, target: HostPointer, pattern: Bytes, size: usize, events: Events) -> ClResult {

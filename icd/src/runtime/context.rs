@@ -13,8 +13,29 @@ pub struct Context {
     pub properties: Properties,
     notify: Option<ContextNotify>,
     /// By address.
-    shared_memory: Mutex<BTreeMap<usize, Allocation>>,
+    shared_memory: Mutex<BTreeMap<usize, (Allocation, Option<Unified>)>>,
     pub destructors: Destructors,
+}
+
+/// An allocation of shared virtual memory, or of unified shared memory.
+pub struct Shared {
+    pub addresses: Range<usize>,
+    pub unified: Option<Unified>,
+}
+
+/// What the host said of an allocation of unified shared memory.
+#[derive(Clone)]
+pub struct Unified {
+    /// A `cl_unified_shared_memory_type_intel`.
+    pub kind: u32,
+    pub flags: u64,
+    pub device: Option<Ref<Device>>,
+}
+
+impl Unified {
+    pub fn is_open_to_host(&self) -> bool {
+        self.kind != opencl_sys::CL_MEM_TYPE_DEVICE_INTEL
+    }
 }
 
 impl Context {
@@ -49,22 +70,29 @@ impl Context {
     }
 
     /// Keeps the allocation until it is freed or the context goes, and returns its address.
-    pub fn add_shared(&self, allocation: Allocation) -> usize {
+    pub fn add_shared(&self, allocation: Allocation, unified: Option<Unified>) -> usize {
         let address = allocation.addresses().start;
-        lock(&self.shared_memory).insert(address, allocation);
+        lock(&self.shared_memory).insert(address, (allocation, unified));
         address
     }
 
     pub fn free_shared(&self, address: usize) -> ClResult {
         let freed = address == 0 || lock(&self.shared_memory).remove(&address).is_some();
-        ensure!(freed, InvalidValue, "{address:#x} was not allocated by clSVMAlloc in this context");
+        ensure!(freed, InvalidValue, "{address:#x} is not the start of an allocation of this context");
         Ok(())
     }
 
     /// The shared allocation that holds `address`.
-    pub fn shared_around(&self, address: usize) -> Option<Range<usize>> {
-        let nearest = lock(&self.shared_memory).range(..=address).next_back()?.1.addresses();
-        nearest.contains(&address).then_some(nearest)
+    pub fn shared_around(&self, address: usize) -> Option<Shared> {
+        let all = lock(&self.shared_memory);
+        let (allocation, unified) = all.range(..=address).next_back()?.1;
+        let addresses = allocation.addresses();
+        addresses.contains(&address).then(|| Shared { addresses, unified: unified.clone() })
+    }
+
+    /// Whether `size` bytes that start in a shared allocation also end in it.
+    pub fn has_room_at(&self, address: usize, size: usize) -> bool {
+        self.shared_around(address).is_none_or(|shared| size <= shared.addresses.end - address)
     }
 }
 

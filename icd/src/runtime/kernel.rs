@@ -87,7 +87,8 @@ impl Kernel {
         if check::is_on(Check::Api) {
             self.report_mapped(&arguments);
         }
-        let launch = self.code.launch(range, arguments.iter().map(Argument::for_device))?;
+        let launch =
+            self.code.launch(range, arguments.iter().map(|argument| argument.for_device(&self.program.context)))?;
         Ok(Command::new(kind, launch.prefers_caller(), move || {
             let _in_use = in_use;
             Ok(launch.run()?)
@@ -135,14 +136,19 @@ impl Kernel {
 }
 
 impl Argument {
-    fn for_device(&self) -> cpu_device::Argument<'_> {
+    fn for_device(&self, context: &Context) -> cpu_device::Argument<'_> {
         match *self {
             Self::Unset => unreachable!("checked before the launch"),
             Self::Value(ref bytes) => cpu_device::Argument::Value(bytes),
-            Self::Buffer { address, size, rights, .. } => {
-                cpu_device::Argument::Buffer { address, size: Some(size), rights }
+            Self::Buffer { address, size, rights, .. } => cpu_device::Argument::Buffer { address, size, rights },
+            Self::Pointer(address) => {
+                let allocation = context.shared_around(address).map(|shared| cpu_device::Allocation {
+                    start: shared.addresses.start,
+                    end: shared.addresses.end,
+                    is_open_to_host: shared.unified.is_none_or(|unified| unified.is_open_to_host()),
+                });
+                cpu_device::Argument::Pointer(address, allocation)
             }
-            Self::Pointer(address) => cpu_device::Argument::Buffer { address, size: None, rights: Rights::default() },
             Self::Local(bytes) => cpu_device::Argument::Local(bytes),
             Self::Image { ref descriptor, .. } => cpu_device::Argument::Image(descriptor),
             Self::Sampler(bits) => cpu_device::Argument::Sampler(bits),

@@ -23,7 +23,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use allocation::Allocation;
 pub use binary::{Binary, BinaryKind};
-pub use context::Context;
+pub use context::{Context, Unified};
 pub use device::{Device, Platform};
 pub use event::{Event, Moment, now};
 pub use image::{Image, Shape};

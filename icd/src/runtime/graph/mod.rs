@@ -26,7 +26,7 @@ use smallvec::SmallVec;
 use threads::{Threads, Urgency};
 
 use super::queue::Work;
-use super::{Command, Event, Queue, lock};
+use super::{Command, Context, Event, Queue, lock};
 use crate::abi::{EventCallback, Handle, Ref};
 use crate::error::{ClError, ClResult, catch, ensure};
 
@@ -144,6 +144,15 @@ pub fn finish(queue: &Queue) -> ClResult {
         graph = graph.wait(id);
     }
     graph.leave_with_failure(queue)
+}
+
+/// Waits for every command that the context's queues hold now.
+pub fn finish_context(context: &Handle<Context>) {
+    let mut graph = Graph::lock();
+    for id in graph.nodes.matching(|node| node.context == context.raw().addr()) {
+        graph = graph.wait(id);
+    }
+    graph.summon(Urgency::Soon);
 }
 
 pub fn wait_for(event: &Event) {

@@ -22,6 +22,8 @@ pub struct Node {
     pub event: Option<Ref<Event>>,
     /// Lent to the thread that runs the command.
     pub queue: Option<Ref<Queue>>,
+    /// The address of its queue's context, or zero.
+    pub context: usize,
     /// How many nodes have this one among their dependants.
     pub blockers: usize,
     pub dependants: SmallVec<[NodeId; 1]>,
@@ -37,7 +39,19 @@ pub struct Node {
 impl Node {
     pub fn new(work: Option<Work>, event: Option<Ref<Event>>, queue: Option<Ref<Queue>>) -> Self {
         let (dependants, callbacks) = Default::default();
-        Self { work, event, queue, blockers: 0, dependants, callbacks, doomed: false, running: false, watched: false }
+        let context = queue.as_ref().map_or(0, |queue| queue.context.raw().addr());
+        Self {
+            work,
+            event,
+            queue,
+            context,
+            blockers: 0,
+            dependants,
+            callbacks,
+            doomed: false,
+            running: false,
+            watched: false,
+        }
     }
 }
 
@@ -95,10 +109,14 @@ impl Nodes {
     }
 
     pub fn running(&self) -> Vec<NodeId> {
-        let running = |(slot, entry): (usize, &Option<(u64, Node)>)| {
-            entry.as_ref().filter(|(_, node)| node.running).map(|&(serial, _)| NodeId { slot, serial })
+        self.matching(|node| node.running)
+    }
+
+    pub fn matching(&self, is_wanted: impl Fn(&Node) -> bool) -> Vec<NodeId> {
+        let wanted = |(slot, entry): (usize, &Option<(u64, Node)>)| {
+            entry.as_ref().filter(|(_, node)| is_wanted(node)).map(|&(serial, _)| NodeId { slot, serial })
         };
-        self.slots.iter().enumerate().filter_map(running).collect()
+        self.slots.iter().enumerate().filter_map(wanted).collect()
     }
 }
 
