@@ -82,7 +82,7 @@ enum Family {
 }
 
 impl Builtin {
-    /// The first version of OpenCL C that has this name, as 100, 110, 120 or 200.
+    /// The first version of OpenCL C that has this name, as 100, 110, 120, 200 or 310.
     pub fn since(&self) -> u16 {
         self.definitions().map(|(_, definition)| definition.since).min().unwrap_or(100)
     }

@@ -106,6 +106,7 @@ by_name! {
     "CL_VERSION_1_2" => "120",
     "CL_VERSION_2_0" => "200",
     "CL_VERSION_3_0" => "300",
+    "CL_VERSION_3_1" => "310",
     "CHAR_BIT" => "8",
     "SCHAR_MAX" => "127",
     "SCHAR_MIN" => "(-127 - 1)",

@@ -20,6 +20,7 @@ impl Version {
     pub const CL1_2: Self = Self(120);
     pub const CL2_0: Self = Self(200);
     pub const CL3_0: Self = Self(300);
+    pub const CL3_1: Self = Self(310);
 
     pub fn number(self) -> u16 {
         self.0
@@ -98,7 +99,7 @@ pub enum OptionError {
     Unknown(String),
     #[error("option '{0}' needs a value")]
     MissingValue(String),
-    #[error("'{0}' is not a supported version of OpenCL C: use CL1.0, CL1.1, CL1.2, CL2.0 or CL3.0")]
+    #[error("'{0}' is not a supported version of OpenCL C: use CL1.0, CL1.1, CL1.2, CL2.0, CL3.0 or CL3.1")]
     UnknownVersion(String),
     #[error("a quote in the options is not closed")]
     UnclosedQuote,
@@ -206,6 +207,7 @@ fn parse_version(name: &str) -> Option<Version> {
         "1.2" => Some(Version::CL1_2),
         "2.0" => Some(Version::CL2_0),
         "3.0" => Some(Version::CL3_0),
+        "3.1" => Some(Version::CL3_1),
         _ => None,
     }
 }

@@ -283,6 +283,7 @@ pub(crate) struct FunctionAttributes {
     pub inlining: Option<Inlining>,
     pub required_size: Option<[u32; 3]>,
     pub size_hint: Option<[u32; 3]>,
+    pub sub_group_size: Option<u32>,
     pub vector_hint: Option<Type>,
 }
 
@@ -292,6 +293,7 @@ impl FunctionAttributes {
         self.inlining = newer.inlining.or(self.inlining);
         self.required_size = newer.required_size.or(self.required_size);
         self.size_hint = newer.size_hint.or(self.size_hint);
+        self.sub_group_size = newer.sub_group_size.or(self.sub_group_size);
         self.vector_hint = newer.vector_hint.or(self.vector_hint);
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use kernel_ir::passes::{Library, Locals, Summary};
-use kernel_ir::{Host, Module, PrimaryMap, Query, Space};
+use kernel_ir::{Function, Host, Module, Op, PrimaryMap, Query, Space};
 
 use crate::check::{self, CheckedProgram};
 use crate::debug::{self, DebugCode};
@@ -52,7 +52,11 @@ impl Program {
         let checked = checks.in_kernels().then(|| CheckedProgram::new(&mut module, checks));
         // Checks build everything as if for debugging, but only for the names.
         let form = if checked.is_some() && !debug::is_debugger_attached() { Form::Fast } else { form };
-        if form == Form::Debug {
+        // Checked code runs one work-item at a time, and only debug code can do that with sub-groups.
+        let crosses_lanes =
+            |function: &Function| function.values.values().any(|inst| matches!(inst.op, Op::SubGroup(_)));
+        let has_debug_code = form == Form::Debug || checked.is_some() && module.functions.values().any(crosses_lanes);
+        if has_debug_code {
             debug::add_helpers(&mut module);
         }
         if cfg!(debug_assertions) {
@@ -77,9 +81,11 @@ impl Program {
             }
         }
         // Loaded now, so that a debugger can place its breakpoints as soon as the program is built.
-        let debug = (form == Form::Debug).then(|| DebugCode::new(&linked).map(Arc::new)).transpose()?;
-        let kernel = |(index, info)| {
-            let (linked, debug, layout) = (linked.clone(), debug.clone(), ArgumentLayout::new(info));
+        let debug = has_debug_code.then(|| DebugCode::new(&linked).map(Arc::new)).transpose()?;
+        let kernel = |(index, info): (usize, &kernel_ir::Kernel)| {
+            let is_debug_code = form == Form::Debug || linked.library.summary(info.function).crosses_lanes;
+            let debug = debug.clone().filter(|_| is_debug_code);
+            let (linked, layout) = (linked.clone(), ArgumentLayout::new(info));
             Arc::new(Kernel { linked, index, debug, layout, variants: Default::default() })
         };
         let kernels = linked.library.module.kernels.iter().enumerate().map(kernel).collect();
@@ -124,7 +130,9 @@ impl Kernel {
     /// Whether a work-item can tell which group it is in.
     pub(crate) fn sees_groups(&self) -> bool {
         self.cooperates()
-            || [Query::LocalId, Query::GroupId, Query::LocalSize].into_iter().any(|query| self.summary().asks(query))
+            || [Query::LocalId, Query::GroupId, Query::LocalSize, Query::SubGroup]
+                .into_iter()
+                .any(|query| self.summary().asks(query))
     }
 
     /// The local size for a launch that gives none. It divides the global size, and depends on nothing else.

@@ -17,6 +17,7 @@ mod numbering;
 mod op;
 pub mod passes;
 mod range;
+pub mod sub_group;
 pub mod text;
 mod types;
 pub mod vectorise;
@@ -35,5 +36,6 @@ pub use module::{
 };
 pub use op::{Access, AtomicOp, BinaryOp, CastOp, Comparison, Op, Query, UnaryOp};
 pub use range::Range;
+pub use sub_group::SubGroupOp;
 pub use types::{Scalar, Space, Type};
 pub use verify::{VerifyError, verify, verify_function};

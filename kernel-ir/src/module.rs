@@ -69,6 +69,8 @@ pub struct Kernel {
     pub arguments: Vec<KernelArgument>,
     pub required_local_size: Option<[usize; 3]>,
     pub local_size_hint: Option<[usize; 3]>,
+    /// One of [`sub_group::SIZES`](crate::sub_group::SIZES).
+    pub required_sub_group_size: Option<u32>,
     /// The answer to `CL_KERNEL_ATTRIBUTES`.
     pub attributes: String,
     /// The local size must divide the global size.
@@ -77,6 +79,13 @@ pub struct Kernel {
     pub flushes_denormals: bool,
     /// The user has not turned optimisation off.
     pub may_optimise: bool,
+}
+
+impl Kernel {
+    /// The size of all but the last sub-group of each group, in every form and on every machine.
+    pub fn sub_group_size(&self) -> u32 {
+        self.required_sub_group_size.unwrap_or(crate::sub_group::DEFAULT_SIZE)
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -1,6 +1,6 @@
 //! The operations, and what each one means. Arithmetic works lane by lane on scalars and vectors alike.
 
-use crate::{Func, Global, Host, Pattern, Slot, Space};
+use crate::{Func, Global, Host, Pattern, Slot, Space, SubGroupOp};
 
 /// Declares an enum together with each variant's name in the text form.
 macro_rules! named_enum {
@@ -165,6 +165,8 @@ named_enum! {
         LocalBound = "local_bound",
         /// Likewise for addresses that hold this work-item's private memory and no local or global memory.
         PrivateBound = "private_bound",
+        /// Its "dimensions" are [`LANE`](crate::sub_group::LANE) and the two constants after it.
+        SubGroup = "sub_group",
     }
 }
 
@@ -257,6 +259,8 @@ pub enum Op {
     Fence,
     /// (`I32` fence flags): waits for the rest of the group. Only the race checker reads the flags.
     Barrier,
+    /// Depends on which work-items reach it together, so it never moves to another block.
+    SubGroup(SubGroupOp),
 
     /// (arguments).
     Call(Func),
@@ -267,7 +271,7 @@ pub enum Op {
 impl Op {
     /// Whether the result depends on the operands alone, so that it may be computed anywhere, or not at all.
     pub fn is_pure(self) -> bool {
-        !matches!(self, Self::Param | Self::AllLanes) && !self.reads_only() && !self.has_effect()
+        !matches!(self, Self::Param | Self::AllLanes | Self::SubGroup(_)) && !self.reads_only() && !self.has_effect()
     }
 
     /// Whether this reads memory and does nothing else.
@@ -281,6 +285,7 @@ impl Op {
             Self::Load(access) | Self::MaskedLoad(access) => access.volatile,
             Self::Prefetch | Self::Store(_) | Self::MaskedStore(_) | Self::Copy { .. } | Self::Zero { .. } => true,
             Self::Atomic(..) | Self::Fence | Self::Barrier | Self::Call(_) | Self::CallHost(_) => true,
+            Self::SubGroup(op) => op == SubGroupOp::Barrier,
             _ => false,
         }
     }

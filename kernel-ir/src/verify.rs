@@ -117,12 +117,28 @@ fn is_well_typed(function: &Function, module: Option<&Module>, value: Value) -> 
             matches!(ty, Type::I32 | Type::I64) && operands == vec![ty; count]
         }
         (Op::Fence, []) | (Op::Barrier, [Type::I32]) => is_void,
+        (Op::SubGroup(op), args) => is_sub_group_op(op, args, ty),
         (Op::Call(callee), _) => module.is_none_or(|module| {
             module.functions.get(callee).is_some_and(|callee| callee.result == ty && callee.param_types() == args)
         }),
         (Op::CallHost(callee), _) => module.is_none_or(|module| {
             module.host_functions.get(callee).is_some_and(|callee| callee.result == ty && callee.params == args)
         }),
+        _ => false,
+    }
+}
+
+fn is_sub_group_op(op: crate::SubGroupOp, args: &[Type], ty: Type) -> bool {
+    use crate::SubGroupOp::*;
+    let is_number = !ty.is_vector() && (ty.is_int() || matches!(ty, Type::F32 | Type::F64));
+    match (op, args) {
+        (Barrier, [Type::I32]) => ty == Type::VOID,
+        (Ballot, [Type::BOOL]) => ty == Type::I64,
+        (Opaque, [Type::BOOL]) => ty == Type::BOOL,
+        (Shuffle, &[value, Type::I32]) => value == ty && is_number,
+        (Reduce(combine), &[value, Type::I32]) | (Scan(combine) | ExclusiveScan(combine), &[value]) => {
+            value == ty && is_number && combine.is_float() == ty.is_float()
+        }
         _ => false,
     }
 }

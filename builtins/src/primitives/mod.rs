@@ -3,6 +3,7 @@
 mod arithmetic;
 mod image;
 mod memory;
+mod sub_group;
 mod work_item;
 
 use kernel_ir::{Builder, HostFunction, Module, Op, Value};
@@ -25,6 +26,7 @@ pub(crate) fn emit(b: &mut Builder, name: &str, generic: Number, params: &[Type]
     match params {
         [Type::Image(..) | Type::Sampler, ..] => Some(image::emit(b, &call)),
         [.., Type::Pointer(pointer)] | [Type::Pointer(pointer), ..] => memory::emit(b, &call, pointer.space),
+        _ if call.name.contains("sub_group") => sub_group::emit(b, &call),
         _ if call.name.starts_with("get_") => Some(work_item::query(b, &call)),
         _ if call.name.ends_with("barrier") || call.name == "fence" => {
             work_item::synchronise(b, &call);

@@ -17,6 +17,7 @@ pub(super) fn describe(unit: &Unit, id: Id<Function>, func: Func) -> Kernel {
         arguments: parameters.map(|&parameter| argument(unit, &unit.tree.locals[parameter])).collect(),
         required_local_size: function.attributes.required_size.map(sizes),
         local_size_hint: function.attributes.size_hint.map(sizes),
+        required_sub_group_size: function.attributes.sub_group_size,
         attributes: attributes(unit, &function.attributes),
         uniform_groups: unit.options.requires_uniform_groups(),
         may_optimise: unit.options.optimise,
@@ -59,6 +60,7 @@ fn attributes(unit: &Unit, attributes: &FunctionAttributes) -> String {
     let all = [
         sizes("reqd_work_group_size", attributes.required_size),
         sizes("work_group_size_hint", attributes.size_hint),
+        attributes.sub_group_size.map(|size| format!("intel_reqd_sub_group_size({size})")),
         attributes.vector_hint.map(|ty| format!("vec_type_hint({})", type_name(unit, ty))),
     ];
     all.into_iter().flatten().collect::<Vec<_>>().join(" ")

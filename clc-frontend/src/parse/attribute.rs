@@ -10,7 +10,7 @@ use crate::symbol::sym;
 use crate::token::{Pos, TokenKind};
 
 const OBEYED: &str = "aligned packed overloadable always_inline noinline reqd_work_group_size work_group_size_hint \
-    vec_type_hint ext_vector_type vector_size";
+    vec_type_hint intel_reqd_sub_group_size ext_vector_type vector_size";
 
 /// Attributes that change nothing about what a program computes.
 const IGNORED: &str = "annotate artificial cold const convergent deprecated endian fallthrough flatten format hot \
@@ -57,6 +57,13 @@ impl Parser<'_> {
             }
             "reqd_work_group_size" => attributes.function.required_size = Some(self.positive_arguments(&name)?),
             "work_group_size_hint" => attributes.function.size_hint = Some(self.positive_arguments(&name)?),
+            "intel_reqd_sub_group_size" => {
+                let ([size], sizes) = (self.positive_arguments(&name)?, kernel_ir::sub_group::SIZES);
+                if !sizes.contains(&size) {
+                    return self.check.fail(pos, format!("the size of a sub-group is one of {sizes:?}, not {size}"));
+                }
+                attributes.function.sub_group_size = Some(size);
+            }
             "ext_vector_type" => attributes.vector_lanes = Some(self.positive_arguments::<1>(&name)?[0]),
             "vector_size" => attributes.vector_bytes = Some(self.positive_arguments::<1>(&name)?[0]),
             "vec_type_hint" => {

@@ -9,7 +9,7 @@ const USAGE: &str = "usage: random-kernels run FIRST_SEED COUNT [FORM...]   comp
        random-kernels show RECIPE                       print a kernel and its launch
        random-kernels shrink RECIPE FORM                leave out statements while the form stays wrong
 A form is `debug`, `checked`, a value of CLIFT_TIER, or `baseline`: specialised, with 128-bit vectors.
-A recipe is a seed, or what `shrink` prints.";
+A recipe is a seed, or what `shrink` prints. FIRST_SEED+STEP skips seeds: those of `4+5` use sub-groups.";
 
 const FORMS: [&str; 6] = ["debug", "checked", "quick", "vector", "specialised", "baseline"];
 const BATCH: usize = 100;
@@ -21,8 +21,10 @@ fn main() -> ExitCode {
     let recipe = |text: &str| text.parse::<Recipe>().expect(USAGE);
     match *arguments.iter().map(String::as_str).collect::<Vec<_>>() {
         ["run", first, count, ref forms @ ..] => {
-            let (first, count) = (first.parse().expect(USAGE), count.parse().expect(USAGE));
-            return run(first, count, if forms.is_empty() { &FORMS } else { forms });
+            let (first, step) = first.split_once('+').unwrap_or((first, "1"));
+            let [first, step, count] = [first, step, count].map(|number| number.parse::<u64>().expect(USAGE));
+            let recipes: Vec<_> = (0..count).map(|index| Recipe::from(first + index * step)).collect();
+            return run(&recipes, if forms.is_empty() { &FORMS } else { forms });
         }
         ["show", text] => show(&recipe(text)),
         ["shrink", text, form] => show(&shrink(recipe(text), form)),
@@ -35,8 +37,7 @@ fn main() -> ExitCode {
     ExitCode::SUCCESS
 }
 
-fn run(first: u64, count: u64, forms: &[&str]) -> ExitCode {
-    let recipes: Vec<_> = (first..first + count).map(Recipe::from).collect();
+fn run(recipes: &[Recipe], forms: &[&str]) -> ExitCode {
     let mut failures = 0;
     for batch in recipes.chunks(BATCH) {
         let expected = oracle_digests(&batch.iter().map(Case::new).collect::<Vec<_>>());
@@ -49,7 +50,7 @@ fn run(first: u64, count: u64, forms: &[&str]) -> ExitCode {
             }
         }
     }
-    println!("{count} kernels in {} forms: {failures} failures", forms.len());
+    println!("{} kernels in {} forms: {failures} failures", recipes.len(), forms.len());
     if failures == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 

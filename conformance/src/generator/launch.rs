@@ -16,7 +16,9 @@ pub struct Launch {
     pub(super) offset: Option<Vec<usize>>,
     /// The arguments `n` (the length of `stream` and `input`), `w` and `k`.
     pub(super) scalars: [i32; 3],
+    /// Its work-items wait for each other.
     pub(super) has_barriers: bool,
+    pub(super) sub_group_size: Option<u32>,
     pub(super) input_type: Type,
     pub(super) stream_type: Type,
     /// Whether `alias` is the same buffer as `cells`.
@@ -25,7 +27,8 @@ pub struct Launch {
 }
 
 impl Launch {
-    pub(super) fn random(rng: &mut Rng, has_barriers: bool) -> Self {
+    pub(super) fn random(rng: &mut Rng, has_barriers: bool, sub_group_size: Option<u32>) -> Self {
+        let has_barriers = has_barriers || sub_group_size.is_some();
         let dimensions = [1, 1, 1, 2, 2, 3][rng.usize(..6)];
         let widths: &[usize] =
             if dimensions == 1 { &[1, 3, 7, 8, 16, 17, 32, 33, 64, 100, 128] } else { &[1, 2, 4, 5, 8, 16, 19] };
@@ -44,6 +47,7 @@ impl Launch {
             global,
             scalars: [n, rng.i32(1..20), rng.i32(..)],
             has_barriers,
+            sub_group_size,
             input_type: UINT.times(1),
             stream_type: UINT.times(1),
             overlaps: rng.bool(),

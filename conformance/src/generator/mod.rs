@@ -1,8 +1,8 @@
 //! Random kernels whose result is defined, each written twice: in OpenCL C, and in plain C for an outside oracle.
 //!
 //! A kernel is a function of its seed. It never races, reads nothing uninitialised and stays within its buffers, each of
-//! which ends where a page does. It relies on two promises of Clift's beyond the specification: signed integers wrap,
-//! and a work-item that has returned is not waited for at a barrier.
+//! which ends where a page does. It relies on promises of Clift's beyond the specification: signed integers wrap, a
+//! work-item that has returned is not waited for at a barrier, and sub-groups behave as `docs/builtins.md` says.
 //!
 //! The `random-kernels` program compares every form of the kernels with the oracle, and shows or shrinks one.
 
@@ -11,6 +11,7 @@ mod launch;
 mod oracle;
 mod program;
 mod statement;
+mod sub_groups;
 mod types;
 
 use std::collections::BTreeSet;

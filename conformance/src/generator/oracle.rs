@@ -14,6 +14,7 @@ struct CLaunch {
     buffers: [*mut u8; 7],
     scalars: [i32; 3],
     has_barriers: i32,
+    sub_group_size: u32,
 }
 
 pub fn oracle_digests(cases: &[Case]) -> Vec<u64> {
@@ -41,6 +42,7 @@ pub fn oracle_digests(cases: &[Case]) -> Vec<u64> {
                 buffers: std::array::from_fn(|index| memory[index].0),
                 scalars: launch.scalars,
                 has_barriers: launch.has_barriers.into(),
+                sub_group_size: launch.sub_group_size.unwrap_or(1),
             };
             // SAFETY: `ENTRY` defines the function with this type, and kernels stay within their buffers.
             unsafe {

@@ -19,6 +19,7 @@ pub(super) struct Features {
     pub early_return: bool,
     /// Whether a work-item's two cells are a whole range apart rather than side by side.
     pub planar_cells: bool,
+    pub sub_group_size: Option<u32>,
 }
 
 #[derive(Clone, Copy)]
@@ -85,9 +86,10 @@ pub(super) fn generate(recipe: &Recipe) -> Case {
         atomics: chance(25),
         early_return: chance(35),
         planar_cells: chance(60),
+        sub_group_size: (recipe.seed % 5 == 4).then(|| [16, 16, 16, 4, 8, 8, 32, 64][rng.usize(..8)]),
     };
     let mut generator = Generator {
-        launch: Launch::random(&mut rng, has.barriers),
+        launch: Launch::random(&mut rng, has.barriers, has.sub_group_size),
         recipe,
         rng,
         has,
@@ -156,6 +158,9 @@ impl Generator<'_> {
         }
         for index in 0..self.pick(&[0, 0, 0, 1, 2]) {
             code.push(&self.function(format!("f{index}"), &format!("{parameters}{shared}")));
+        }
+        if let Some(size) = self.has.sub_group_size {
+            code.cl += &format!("__attribute__((intel_reqd_sub_group_size({size})))\n");
         }
         code.push(&Code {
             cl: format!("kernel void test({parameters}) {{\n"),
@@ -279,7 +284,13 @@ impl Generator<'_> {
         code.push(&self.declare_variables(2));
         self.budget = 6;
         code.push(&self.statements(
-            &Setting { converged: synchronises, exits: vec![(returned.into(), synchronises)], depth: 1, loops: 1 },
+            &Setting {
+                converged: synchronises,
+                exits: vec![(returned.into(), synchronises)],
+                depth: 1,
+                loops: 1,
+                is_tangled: false,
+            },
             4,
         ));
         code.push(&self.epilogue());

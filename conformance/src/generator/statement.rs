@@ -14,6 +14,8 @@ pub(super) struct Setting {
     pub exits: Vec<(String, bool)>,
     pub depth: u32,
     pub loops: u32,
+    /// It is in a loop with two entries, whose turns the text does not define.
+    pub is_tangled: bool,
 }
 
 impl Setting {
@@ -63,6 +65,10 @@ impl Generator<'_> {
         let nests = self.budget > 0 && setting.depth < 4;
         let loops = nests && setting.loops < 2;
         let synchronises = self.has.barriers && setting.converged;
+        let has_sub_groups = self.has.sub_group_size.is_some();
+        if has_sub_groups && !setting.is_tangled && self.rng.u32(0..4) == 0 {
+            return self.sub_group_operation();
+        }
         match self.rng.u32(0..32) {
             0..=3 if nests => self.if_statement(setting),
             4..=6 if loops => self.counted_loop(setting),
@@ -73,7 +79,10 @@ impl Generator<'_> {
             11 | 12 if setting.depth > 0 => self.exit(setting),
             13..=16 if synchronises => self.exchange(),
             17 if synchronises && loops => self.uneven_loop(setting),
-            18 | 19 if setting.loops < 2 && !self.functions.is_empty() => self.call(setting),
+            18 | 19 if setting.loops < 2 && !self.functions.is_empty() && !(has_sub_groups && setting.is_tangled) => {
+                let call = self.call(setting);
+                self.keyed_call(call)
+            }
             20 if self.has.atomics => self.atomic(),
             21 | 22 => self.stream(),
             23 | 24 => Code::fill(self.pick(&["$0 = $1;\n", "$0 += $1;\n"]), &[&self.cell(), &self.scalar(UINT, 2)]),
@@ -148,6 +157,9 @@ impl Generator<'_> {
         let Some((exit, together)) = self.rng.choice(possible) else { return self.assignment() };
         // Where barriers may follow in a loop, the work-items must stay together, whatever is left.
         let condition = if *together { self.uniform_condition() } else { self.condition(1) };
+        // An exit that the front end knows to be taken would take the statements before it out of their loop.
+        let condition =
+            if self.has.sub_group_size.is_some() { Code::fill("(!$0 == (n < 0))", &[&condition]) } else { condition };
         Code::fill(&format!("if $0 {exit}\n"), &[&condition])
     }
 
@@ -157,11 +169,17 @@ impl Generator<'_> {
         self.uniform_counters.extend(is_uniform.then(|| counter.to_owned()));
         self.counters.push(counter.into());
         self.variables.push(Variable { name: counter.into(), ty: INT.times(1), shape: Shape::Plain, writable: false });
-        let body = self.body(setting);
+        let mut body = self.body(setting);
+        body.c.insert_str(0, &format!("turn_{counter}++;\n"));
         self.variables.pop();
         self.counters.pop();
         self.uniform_counters.truncate(uniform_counters);
         body
+    }
+
+    /// Declares what the C form of the body counts its turns in.
+    fn counting_turns(counter: &str, Code { cl, c }: Code) -> Code {
+        Code { cl, c: format!("{{\nint turn_{counter} = 0;\n{c}}}\n") }
     }
 
     fn counted_loop(&mut self, setting: &Setting) -> Code {
@@ -182,7 +200,7 @@ impl Generator<'_> {
             3 => format!("for (int {i} = -1; {i} <= $0; {i} += 2) {{\n$1}}\n"),
             _ => format!("for (int {i} = 0; {i} < $0; {i}++) {{\n$1}}\n"),
         };
-        Code::fill(&template, &[&limit, &body])
+        Self::counting_turns(&i, Code::fill(&template, &[&limit, &body]))
     }
 
     /// A loop whose length differs per work-item, with barriers in the rounds that all of them run.
@@ -194,7 +212,7 @@ impl Generator<'_> {
         let [before, after] = [(); 2].map(|()| self.body_with_counter(&i, false, &inner));
         let template =
             format!("for (int {i} = 0; {i} < {shared} + ($0 & 3); {i}++) {{\n$1if ({i} < {shared}) {{\n$2}}\n$3}}\n");
-        Code::fill(&template, &[&extra, &before, &self.exchange(), &after])
+        Self::counting_turns(&i, Code::fill(&template, &[&extra, &before, &self.exchange(), &after]))
     }
 
     fn switch(&mut self, setting: &Setting) -> Code {
@@ -233,6 +251,7 @@ impl Generator<'_> {
                 setting.loop_body(is_uniform),
             )
         };
+        let inner = Setting { is_tangled: true, ..inner };
         Code::fill(
             &template.replace('#', &number.to_string()),
             &[&enter, &self.body(&inner), &self.body(&inner), &again],

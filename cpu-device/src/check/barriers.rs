@@ -33,11 +33,34 @@ impl Meetings {
     }
 }
 
+/// Bit 0 of `fences` orders local memory, and bit 1 global memory.
+fn fenced(fences: u64) -> impl Iterator<Item = usize> {
+    (0..2).filter(move |bit| fences >> bit & 1 == 1)
+}
+
 impl Caller<'_> {
-    /// Bit 0 of `fences` orders local memory, and bit 1 global memory.
+    /// `present` has a bit for each lane that is here.
+    pub fn meet_sub_group(&mut self, fences: u64, present: u64, size: u64) {
+        for memory in fenced(fences) {
+            self.item.sub_group_epochs[memory] = self.item.sub_group_epochs[memory].saturating_add(1);
+        }
+        let first = self.item.number / size * size;
+        let absent = first + u64::from(present.trailing_ones());
+        if absent < self.group.items.min(first + size) && self.group.launch().checks.has(Check::Barriers) {
+            self.report(Kind::BarrierDivergence, || Complaint {
+                message: format!(
+                    "a sub-group's barrier or operation is not reached together: {} is not there",
+                    self.group.describe_item(self.group.number, absent)
+                ),
+                ..Complaint::default()
+            });
+        }
+    }
+
     pub fn meet(&mut self, fences: u64, agreed: u64) {
-        for (bit, epoch) in self.item.epochs.iter_mut().enumerate() {
-            *epoch = epoch.saturating_add((fences >> bit & 1) as u32);
+        for memory in fenced(fences) {
+            self.item.epochs[memory] = self.item.epochs[memory].saturating_add(1);
+            self.item.sub_group_epochs[memory] = 0;
         }
         if !self.group.launch().checks.has(Check::Barriers) || self.group.meetings.has_diverged {
             return;

@@ -7,7 +7,7 @@ use super::Check;
 use super::barriers::Meetings;
 use super::launch::{CheckedLaunch, Object};
 use super::pointers::Escaped;
-use super::races::{self, Cell, Watched};
+use super::races::{self, Cell, Clock, Watched};
 
 #[repr(C)]
 pub(super) struct Group {
@@ -17,6 +17,9 @@ pub(super) struct Group {
     /// Its linear id, and how many work-items it has.
     pub number: u64,
     pub items: u64,
+    pub sub_group_size: u64,
+    /// Of local memory, and of global memory.
+    pub clocks: [Clock; 2],
     /// The launch's, with local memory at this group's addresses.
     pub objects: Vec<Object>,
     /// What the header points to.
@@ -50,12 +53,15 @@ impl Group {
             fault_marks: 0,
         };
         let (number, items, meetings, escaped, scratch, has_acquired) = Default::default();
+        let sub_group_size = launch.kernel.info().sub_group_size().into();
         let launch = std::ptr::from_ref(launch).expose_provenance();
         Self {
             header,
             launch,
             number,
             items,
+            sub_group_size,
+            clocks: Default::default(),
             objects,
             _arguments: arguments,
             local_marks,
@@ -79,6 +85,7 @@ impl Group {
         self.items = self.extent(id).1.iter().product();
         self.local_marks.fill(u8::MAX);
         self.local_cells.fill_with(Cell::default);
+        self.clocks = Default::default();
         self.meetings.clear();
         self.escaped.clear();
         self.has_acquired = false;

@@ -123,6 +123,7 @@ hooks! {
         caller.fault(Touch::from_word(touch), address, Bounds { offset, size, object, marks });
     Watch: |caller at place, touch, object, offset, digest| caller.watch(Touch::from_word(touch), object, offset, digest);
     Meet: |caller at place, fences, agreed| caller.meet(fences, agreed);
+    MeetSubGroup: |caller at place, fences, present, size| caller.meet_sub_group(fences, present, size);
     Uninitialised: |caller at place, sink, object| caller.use_uninitialised(Sink::ALL[sink as usize], object);
     Division: |caller at place| caller.report(Kind::DivisionByZero, || {
         Complaint { message: "an integer is divided by zero".into(), ..Complaint::default() }

@@ -1,7 +1,7 @@
 //! Finds data races from the last write and one read of each word of shared memory.
 //!
-//! Two accesses are ordered if one work-item made both, or if their group passed a barrier for that memory between
-//! them. Remembering so little can hide a race among many accesses to one word, but cannot invent one.
+//! Two accesses are ordered if one work-item made both, or if a group or sub-group that both are in passed a barrier for
+//! that memory between them. Remembering so little can hide a race among many accesses to one word, but cannot invent one.
 
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicU32, AtomicU64};
@@ -92,22 +92,55 @@ pub(super) fn watch_global_memory(objects: &mut [Object]) -> Result<Vec<Shadow>,
     Ok(shadows)
 }
 
-/// Whether nothing orders two accesses that share a byte.
-#[inline]
-fn are_concurrent(old: u64, new: u64) -> bool {
-    let differences = old ^ new;
-    let is_same_turn = differences & EPOCH == 0 && new & EPOCH != EPOCH;
-    old & new & BYTES != 0
-        && (differences & GROUP != 0 || old & WIDELY_READ != 0 || differences & ITEM != 0 && is_same_turn)
+/// A group's time in one kind of memory. The barriers of a sub-group advance its own time, and one of the whole group
+/// takes all to a time that none has reached.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Clock {
+    barriers: u32,
+    /// The time just after the last of those, and the latest that any access has been made at.
+    floor: u64,
+    latest: u64,
+}
+
+impl Clock {
+    #[inline]
+    fn time(&mut self, barriers: u32, sub_group_barriers: u32) -> u64 {
+        if barriers > self.barriers {
+            (self.barriers, self.floor) = (barriers, self.latest + 1);
+        }
+        let time = (self.floor + u64::from(sub_group_barriers)).min(field(EPOCH, EPOCH));
+        self.latest = self.latest.max(time);
+        time
+    }
+}
+
+/// What orders earlier accesses of a group before the one being made, as parts of a stamp.
+#[derive(Clone, Copy)]
+struct Order {
+    floor: u64,
+    /// The bits in which work-items of different sub-groups differ.
+    sub_group: u64,
+}
+
+impl Order {
+    /// Whether nothing orders two accesses that share a byte.
+    #[inline]
+    fn are_concurrent(self, old: u64, new: u64) -> bool {
+        let differences = old ^ new;
+        let is_same_turn =
+            if differences & self.sub_group == 0 { differences & EPOCH == 0 } else { old & EPOCH >= self.floor };
+        let is_unordered = differences & ITEM != 0 && is_same_turn && new & EPOCH != EPOCH;
+        old & new & BYTES != 0 && (differences & GROUP != 0 || old & WIDELY_READ != 0 || is_unordered)
+    }
 }
 
 impl Cell {
     /// Notes an access. Each side publishes its own stamp before it reads the other, so one of two threads sees both.
     #[inline]
-    fn note(&self, side: usize, new: u64, place: u32, is_local: bool) -> (u64, u32) {
+    fn note(&self, side: usize, new: u64, place: u32, is_local: bool, order: Order) -> (u64, u32) {
         let (mut old, old_place) = (self.stamps[side].load(Relaxed), self.places[side].load(Relaxed));
         let mut kept = new;
-        if side == READ && are_concurrent(old, new) && (old ^ new) & (BYTES | ATOMIC) == 0 {
+        if side == READ && order.are_concurrent(old, new) && (old ^ new) & (BYTES | ATOMIC) == 0 {
             // The earlier read stays, since the later reader is the more likely to write next.
             kept = if (old ^ new) & GROUP == 0 { old } else { old | WIDELY_READ };
         } else if (old ^ new) & !(BYTES | VALUE) == 0 && old & BYTES & !new != 0 && old_place == place {
@@ -133,7 +166,10 @@ impl Caller<'_> {
         if offset.saturating_add(touch.bytes.into()) > watched.size {
             return;
         }
-        let epoch = u64::from(self.item.epochs[usize::from(!is_local)]).min(field(EPOCH, EPOCH));
+        let (memory, sub_group) = (usize::from(!is_local), placed(self.group.sub_group_size.wrapping_neg(), ITEM));
+        let clock = &mut self.group.clocks[memory];
+        let epoch = clock.time(self.item.epochs[memory], self.item.sub_group_epochs[memory]);
+        let order = Order { floor: placed(clock.floor, EPOCH), sub_group };
         let mut stamp =
             placed(self.item.number, ITEM) | placed(epoch, EPOCH) | placed(self.group.number, GROUP) | digest & VALUE;
         if touch.usage.is_atomic() {
@@ -153,9 +189,9 @@ impl Caller<'_> {
             // SAFETY: the access is inside the object, each of whose words has a cell for as long as the launch lasts.
             let cell =
                 unsafe { &*std::ptr::with_exposed_provenance::<Cell>(watched.cells as usize).add(word as usize) };
-            let (same, same_place) = cell.note(side, new, self.place as u32, is_local);
+            let (same, same_place) = cell.note(side, new, self.place as u32, is_local, order);
             let opposite = cell.stamps[1 - side].load(SeqCst);
-            let clashes = |old: u64| are_concurrent(old, new) && old & new & ATOMIC == 0;
+            let clashes = |old: u64| order.are_concurrent(old, new) && old & new & ATOMIC == 0;
             // Work-items that all write one value, as to a flag, get the same result in any order.
             let is_same_value = (same ^ new) & VALUE == 0 && new & VALUE != 0;
             let clash = match () {

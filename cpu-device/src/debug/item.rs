@@ -6,12 +6,15 @@ use kernel_ir::Query;
 use kernel_ir::abi::ItemContext;
 
 use super::fibers::Fiber;
+use super::sub_groups::{MEET, Request, Roll};
 
 /// Debug code keeps its address in the pinned register, where debuggers also find the ids.
 #[repr(C)]
 pub(crate) struct Item<'a> {
     pub(super) context: ItemContext,
     wait: Wait<'a>,
+    /// Only in a kernel with operations across sub-groups.
+    roll: Option<&'a Roll>,
     /// This thread's [`CURRENT`], which would take too long to look up at each barrier.
     current: *const Cell<*const ItemContext>,
 }
@@ -32,12 +35,21 @@ thread_local! {
 impl Item<'_> {
     /// Lends `work` a work-item, about which a debugger can ask meanwhile.
     #[inline(always)]
-    pub(super) fn with(context: &ItemContext, wait: Wait<'_>, work: impl FnOnce(*mut Item<'_>)) {
+    pub(super) fn with<'a>(
+        context: &ItemContext,
+        wait: Wait<'a>,
+        roll: Option<&'a Roll>,
+        work: impl FnOnce(*mut Item<'_>),
+    ) {
         CURRENT.with(|current| {
-            let mut item = Item { context: *context, wait, current };
+            let mut item = Item { context: *context, wait, roll, current };
             let item = &raw mut item;
             current.set(item.cast());
             work(item);
+            if let Some(roll) = roll {
+                // SAFETY: the kernel has returned.
+                roll.end(number(unsafe { &(*item).context }));
+            }
             current.set(std::ptr::null());
         });
     }
@@ -46,6 +58,36 @@ impl Item<'_> {
 /// # Safety
 /// `item` is the one that the calling code was entered with.
 pub(crate) unsafe extern "C" fn barrier(item: *const Item<'_>) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        match (*item).roll {
+            Some(roll) => roll.barrier(number(&(*item).context), || pass(item)),
+            None => pass(item),
+        }
+    }
+}
+
+/// The local linear id.
+fn number(context: &ItemContext) -> usize {
+    let [lane, sub_group, size] = context[Query::SubGroup];
+    (sub_group * size + lane) as usize
+}
+
+extern "C" fn meet(rank: u64, request: u64, first: u64, second: u64) -> u64 {
+    let item = CURRENT.get().cast::<Item<'_>>();
+    // SAFETY: it is null unless a kernel is being called with this item, and `pass` is called from that kernel.
+    unsafe {
+        let Some(&Item { ref context, roll: Some(roll), .. }) = item.as_ref() else { return 0 };
+        roll.meet(number(context), rank, Request::from_word(request), [first, second], || pass(item))
+    }
+}
+
+/// Lets the rest of the group have a turn.
+///
+/// # Safety
+/// As for [`barrier`].
+#[inline(always)]
+unsafe fn pass(item: *const Item<'_>) {
     // SAFETY: the item outlives the call of the kernel.
     match unsafe { (*item).wait } {
         Wait::Never => {}
@@ -66,5 +108,9 @@ extern "C" fn answer(query: u32, dimension: u32) -> u64 {
 }
 
 pub(crate) fn host_function(name: &str) -> Option<*const u8> {
-    (name == ANSWER).then_some(answer as *const u8)
+    match name {
+        ANSWER => Some(answer as *const u8),
+        MEET => Some(meet as *const u8),
+        _ => None,
+    }
 }

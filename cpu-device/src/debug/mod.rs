@@ -2,7 +2,8 @@
 //!
 //! `compile` turns what `prepare` gives it into code and its `description`, from which `dwarf` and `elf` make the file
 //! that `loader` keeps in the `folder`.
-//! `run` gives each work-item a call, and where there are barriers a fiber or a thread.
+//! `run` gives each work-item a call, and where there are barriers a fiber or a thread. Those of
+//! `sub_groups` also wait for each other.
 
 mod compile;
 mod description;
@@ -16,6 +17,7 @@ mod prepare;
 pub(crate) mod profile;
 mod results;
 mod run;
+mod sub_groups;
 mod switch;
 mod threads;
 

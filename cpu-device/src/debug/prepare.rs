@@ -11,6 +11,7 @@ use kernel_ir::{
 use rustc_hash::FxHashMap;
 
 use super::item::ANSWER;
+use super::sub_groups;
 use crate::backend::Backend;
 use crate::launch::ArgumentLayout;
 use crate::program::Linked;
@@ -36,6 +37,7 @@ pub(crate) fn add_helpers(module: &mut Module) {
         result: Type::I64,
         pure: false,
     });
+    sub_groups::declare(module);
     for (name, query) in QUERIES {
         let params: &[Type] = if query == Query::WorkDim { &[] } else { &[Type::I32] };
         let mut b = Builder::new(Function::new(name, params, Type::I64));
@@ -100,11 +102,17 @@ impl<'a> Bodies<'a> {
             let budget = Effort::Quick.inlining_budget() / 8;
             let mut function = copy(library.prepared(id), &mut Inliner { library, budget, others: &mut () });
             optimise(&mut function, Effort::Quick, &mut ());
+            if library.summary(id).crosses_lanes {
+                sub_groups::call_host_at_meetings(&mut function, library);
+            }
             function.name.insert_str(0, "clift_builtin_");
             return Backend::Cranelift.prepare(function);
         }
         let mut function = function.clone();
         relax_local_atomics(&mut function);
+        if library.summary(id).crosses_lanes {
+            sub_groups::call_host_at_meetings(&mut function, library);
+        }
         let mut function = legalise(function, &Target::BASELINE);
         let leaves = |&value: &Value| {
             matches!(function.op(value), Op::Barrier | Op::CallHost(_) | Op::Copy { .. } | Op::Zero { .. })

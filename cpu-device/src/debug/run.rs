@@ -11,6 +11,7 @@ use super::compile::{DebugCode, Entry};
 use super::fibers::Fibers;
 use super::item::{Item, Wait};
 use super::loader::THREAD_NAME_BYTES;
+use super::sub_groups::Roll;
 use super::{is_debugger_attached, threads};
 use crate::launch::{TileShape, Tiles, note_private_bounds, with_scratch};
 use crate::{Error, Launch, pool, settings};
@@ -28,6 +29,7 @@ pub(super) struct Group<'a> {
     entry: Entry,
     /// The one work-item that runs other code than `entry`, by its global id.
     focus: Option<([u64; 3], Entry)>,
+    roll: Option<&'a Roll>,
 }
 
 impl Group<'_> {
@@ -38,6 +40,9 @@ impl Group<'_> {
     fn place(&self, context: &mut ItemContext, local: [u64; 3]) {
         context[Query::LocalId] = local;
         context[Query::GlobalId] = std::array::from_fn(|at| self.context[Query::GlobalId][at].wrapping_add(local[at]));
+        let ([across, down, _], size) = (self.context[Query::LocalSize], self.launch.kernel.info().sub_group_size());
+        let item = (local[2] * down + local[1]) * across + local[0];
+        context[Query::SubGroup] = [item & u64::from(size - 1), item >> size.ilog2(), size.into()];
     }
 
     /// The local id of each work-item, in order.
@@ -68,9 +73,9 @@ impl Group<'_> {
 
     /// Runs the work-item with this local id on a stack of its own.
     #[inline(always)]
-    pub fn run_item(&self, local: [u64; 3], wait: Wait<'_>) {
+    pub fn run_item<'a>(&'a self, local: [u64; 3], wait: Wait<'a>) {
         self.launch.enter_modes();
-        Item::with(&self.context, wait, |item| {
+        Item::with(&self.context, wait, self.roll, |item| {
             // SAFETY: nothing else uses the item yet.
             let context = unsafe { &mut (*item).context };
             self.place(context, local);
@@ -81,9 +86,9 @@ impl Group<'_> {
 
     fn run_in_order(&self) {
         let [across, down, deep] = self.context[Query::LocalSize];
-        let count = if self.focus.is_some() { 1 } else { across };
+        let count = if self.focus.is_some() || self.launch.kernel.summary().asks(Query::SubGroup) { 1 } else { across };
         self.launch.enter_modes();
-        Item::with(&self.context, Wait::Never, |item| {
+        Item::with(&self.context, Wait::Never, self.roll, |item| {
             for (y, z) in (0..deep).flat_map(|z| (0..down).map(move |y| (y, z))) {
                 for x in (0..across).step_by(count as usize) {
                     // SAFETY: no code is using the item between calls.
@@ -100,7 +105,8 @@ impl DebugCode {
         let (range, kernel) = (&launch.range, &launch.kernel);
         let tiles = Tiles::new(range, TileShape::Group, 1);
         let seen = self.entry(kernel.index, true);
-        let Some(focus) = settings::get().focus else {
+        let has_fast_code = kernel.linked.checked.is_none() || !kernel.summary().crosses_lanes;
+        let Some(focus) = settings::get().focus.filter(|_| has_fast_code) else {
             return self.run_groups(launch, &tiles, 0..tiles.count(), seen, None);
         };
         let Some(chosen) = tiles.holding(range, focus) else { return launch.run_fast() };
@@ -128,9 +134,12 @@ impl DebugCode {
         let work = |runs: &mut dyn Iterator<Item = Range<u64>>| {
             with_scratch(self.stack_bytes, launch.arguments.local_bytes, &mut range.context(), |context| {
                 let (mut fibers, mut outcome) = (Fibers::new(self), Ok(()));
+                let roll =
+                    launch.kernel.summary().crosses_lanes.then(|| Roll::new(launch.kernel.info().sub_group_size()));
                 threads::with_crew(|crew| {
                     let mut run = |&mut context: &mut ItemContext| {
-                        let group = Group { code: self, launch, context, entry, focus };
+                        let group = Group { code: self, launch, context, entry, focus, roll: roll.as_ref() };
+                        roll.iter().for_each(|roll| roll.begin(group.items()));
                         match synchronises {
                             _ if outcome.is_err() => {}
                             false => group.run_in_order(),

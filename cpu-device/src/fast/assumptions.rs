@@ -23,6 +23,10 @@ pub(super) enum Input {
     /// A word of the argument block.
     Word(usize),
     GlobalSize(usize),
+    /// 1 if a group is a single row, and otherwise 0.
+    IsOneRow,
+    /// 1 if every row of every group is made of whole sub-groups.
+    HasWholeRows,
 }
 
 impl Input {
@@ -30,16 +34,24 @@ impl Input {
         match self {
             Self::Word(at) => launch.arguments.words[at],
             Self::GlobalSize(dimension) => launch.range.global[dimension] as u64,
+            Self::IsOneRow => (launch.range.local[1..] == [1, 1]).into(),
+            Self::HasWholeRows => {
+                let size = launch.kernel.info().sub_group_size() as usize;
+                [launch.range.global[0], launch.range.local[0]].iter().all(|row| row.is_multiple_of(size)).into()
+            }
         }
     }
 
-    /// Image formats and samplers, without which the code would hold every way to read a pixel.
+    /// Image formats and samplers, without which the code would hold every way to read a pixel. And how
+    /// sub-groups lie in a group, without which each lane would find its ids by division.
     pub fn essential(launch: &Launch) -> impl Iterator<Item = Self> {
-        launch.kernel.layout.places.iter().filter_map(|&(kind, at)| match kind {
+        let of_images = launch.kernel.layout.places.iter().filter_map(|&(kind, at)| match kind {
             ArgumentKind::Image(..) => Some(Self::Word(at + FORMAT_WORD)),
             ArgumentKind::Sampler => Some(Self::Word(at)),
             _ => None,
-        })
+        });
+        of_images
+            .chain([Self::IsOneRow, Self::HasWholeRows].into_iter().filter(|_| launch.kernel.summary().crosses_lanes))
     }
 
     /// Integer arguments and sizes, which decide strides, divisors, tests of ids and the lengths of loops.

@@ -2,7 +2,7 @@
 
 use kernel_ir::passes::{Effort, Inliner, bind_context, copy, inline, optimise, pass_context, prune, unshare_tallies};
 use kernel_ir::vectorise::Remark;
-use kernel_ir::workgroup::{Plan, group_function};
+use kernel_ir::workgroup::{Plan, SubGroups, group_function};
 use kernel_ir::{Builder, Func, Function, Type};
 
 use super::assumptions::{Assumptions, Input};
@@ -66,7 +66,7 @@ pub(super) fn lower(kernel: &Kernel, assumptions: &Assumptions, backend: Backend
     let callees = remaining_callees(linked, &item, assumptions.effort());
     let merges = assumptions.merges_groups(kernel);
     let mut remarks = Vec::new();
-    let group = group_function(item, &linked.library.module, &plan(assumptions, merges, backend), &mut remarks);
+    let group = group_function(item, &linked.library.module, &plan(kernel, assumptions, merges, backend), &mut remarks);
     if group.function.slots.values().map(|slot| u64::from(slot.bytes)).sum::<u64>() > FRAME_BYTES_LIMIT {
         return Err(Error::GroupMemory { kernel: kernel.info().name.clone(), limit: FRAME_BYTES_LIMIT });
     }
@@ -86,9 +86,16 @@ pub(super) fn lower(kernel: &Kernel, assumptions: &Assumptions, backend: Backend
     Ok(Lowered { entry, callees, tile_shape, tallies, remarks })
 }
 
-fn plan(assumptions: &Assumptions, merges: bool, backend: Backend) -> Plan {
+fn plan(kernel: &Kernel, assumptions: &Assumptions, merges: bool, backend: Backend) -> Plan {
     let capacity = assumptions.capacity.try_into().unwrap_or(0);
-    let mut plan = Plan { effort: assumptions.effort(), target: None, extents: [None; 3], typical: [1; 3], capacity };
+    let mut plan = Plan {
+        effort: assumptions.effort(),
+        target: None,
+        extents: [None; 3],
+        typical: [1; 3],
+        capacity,
+        sub_groups: None,
+    };
     if let Some(shape) = assumptions.shape {
         let local = shape.local.filter(|_| !merges).map(|local| local.map(|size| size as u32));
         plan.target = Some(backend.target());
@@ -100,6 +107,16 @@ fn plan(assumptions: &Assumptions, merges: bool, backend: Backend) -> Plan {
             _ if at >= shape.dimensions => Some(1),
             local => local.filter(|_| shape.is_uniform).map(|local| local[at]),
         });
+    }
+    if kernel.summary().crosses_lanes || kernel.summary().asks(kernel_ir::Query::SubGroup) {
+        let [is_one_row, has_whole_rows] =
+            [Input::IsOneRow, Input::HasWholeRows].map(|input| assumptions.constant(input) == Some(1));
+        if is_one_row {
+            plan.extents[1..].fill(Some(1));
+        }
+        let size = kernel.info().sub_group_size() as u16;
+        plan.sub_groups =
+            Some(SubGroups { size, keep_to_rows: is_one_row || has_whole_rows, target: backend.target() });
     }
     plan
 }

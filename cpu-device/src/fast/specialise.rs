@@ -21,7 +21,10 @@ impl Assumptions {
             shape.is_uniform && !shape.has_offset && shape.local.is_some_and(|local| local[0] < NARROW_GROUP)
         });
         !kernel.sees_groups()
-            || (is_narrow && !kernel.cooperates() && kernel.summary().inlined_size < self.effort().inlining_budget())
+            || (is_narrow
+                && !kernel.summary().asks(Query::SubGroup)
+                && !kernel.cooperates()
+                && kernel.summary().inlined_size < self.effort().inlining_budget())
     }
 
     fn query_limits(&self, merges: bool) -> ItemContext {
@@ -59,6 +62,9 @@ pub(super) fn specialise(kernel: &Kernel, assumptions: &Assumptions) -> Function
     let merges = assumptions.merges_groups(kernel);
     let mut b = Builder::numbered(source.successor(&source.param_types(), Type::VOID));
     b.facts.query_limits = assumptions.query_limits(merges);
+    let sub_group_size = u64::from(kernel.info().sub_group_size());
+    let items = assumptions.shape.and_then(|shape| shape.local).map_or(0, |local| local.iter().product::<usize>());
+    b.facts.query_limits[Query::SubGroup] = [sub_group_size, (items as u64).div_ceil(sub_group_size), 0];
     if let Some(shape) = assumptions.shape {
         b.facts.small_objects = shape.has_small_objects && !loads_pointers(&library.module, kernel);
         b.facts.disjoint_params = if shape.has_disjoint_buffers { kernel.layout.places.len() } else { 0 };
@@ -76,7 +82,7 @@ pub(super) fn specialise(kernel: &Kernel, assumptions: &Assumptions) -> Function
         }
     }
     let mut loads = ConstantLoads { module: &library.module, kernel: Some((kernel, assumptions)) };
-    let mut known = KnownQueries { assumptions, merges, loads: &mut loads };
+    let mut known = KnownQueries { assumptions, merges, sub_group_size, loads: &mut loads };
     inline(
         &mut b,
         source,
@@ -137,6 +143,7 @@ impl Rules for ConstantLoads<'_> {
 struct KnownQueries<'a, R> {
     assumptions: &'a Assumptions,
     merges: bool,
+    sub_group_size: u64,
     loads: &'a mut R,
 }
 
@@ -146,6 +153,9 @@ impl<R: Rules> Rules for KnownQueries<'_, R> {
     }
 
     fn floating(&mut self, b: &mut Builder, op: Op) -> Option<Value> {
+        if op == Op::Query(Query::SubGroup, kernel_ir::sub_group::SIZE) {
+            return Some(b.bits(Type::I64, self.sub_group_size));
+        }
         let (Op::Query(query, dimension), Some(shape)) = (op, self.assumptions.shape) else { return None };
         let at = usize::from(dimension);
         let (local, global) =

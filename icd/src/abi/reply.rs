@@ -22,6 +22,11 @@ impl FromRaw<(usize, *mut c_void, *mut usize)> for Reply {
 }
 
 impl Reply {
+    /// How many bytes the host has room for.
+    pub fn capacity(&self) -> usize {
+        self.capacity
+    }
+
     pub fn list<T: Copy>(self, values: &[T]) -> ClResult {
         if self.reserve(size_of_val(values))? {
             // SAFETY: the host's buffer has room.

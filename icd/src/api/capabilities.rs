@@ -10,6 +10,7 @@ pub const PROFILE: &str = "FULL_PROFILE";
 const API_EXTENSIONS: &[&str] = &[
     "cl_khr_icd",
     "cl_khr_create_command_queue",
+    "cl_khr_device_uuid",
     "cl_khr_extended_versioning",
     "cl_khr_image2d_from_buffer",
     "cl_khr_suggested_local_work_size",
@@ -35,7 +36,12 @@ pub fn extensions_text() -> String {
 }
 
 pub fn extensions_with_versions() -> Vec<cl_name_version> {
-    extensions().map(|name| name_version(name, make_version(1, 0, 0))).collect()
+    let version = |name| match name {
+        "cl_khr_integer_dot_product" => make_version(2, 0, 0),
+        "cl_intel_unified_shared_memory" => make_version(1, 1, 0),
+        _ => make_version(1, 0, 0),
+    };
+    extensions().map(|name| name_version(name, version(name))).collect()
 }
 
 pub fn features() -> Vec<cl_name_version> {

@@ -1,6 +1,7 @@
 //! Finding, describing and partitioning the device.
 
 use cpu_device::{host, settings};
+use kernel_ir::sub_group;
 use opencl_sys::{self as cl, cl_device_id, cl_device_info, cl_device_type, cl_name_version, cl_uint, cl_ulong};
 
 use super::capabilities::{self, has_extension, has_feature};
@@ -48,6 +49,12 @@ pub fn info(device: Handle<Device>, name: cl_device_info, reply: Reply) -> ClRes
             reply.text(concat!(env!("CARGO_PKG_VERSION"), "+debug"))
         }
         cl::CL_DRIVER_VERSION => reply.text(env!("CARGO_PKG_VERSION")),
+        cl::CL_DEVICE_UUID => reply.list(&uuid(&format!("{} {:?}", host::processor().name, device.partition))),
+        cl::CL_DRIVER_UUID => reply.list(&uuid(env!("CARGO_PKG_VERSION"))),
+        // Only a graphics adapter has these.
+        cl::CL_DEVICE_LUID_VALID => reply.boolean(false),
+        cl::CL_DEVICE_LUID => reply.list(&[0u8; cl::CL_LUID_SIZE as usize]),
+        cl::CL_DEVICE_NODE_MASK => reply.uint(0),
         cl::CL_DEVICE_PROFILE => reply.text(capabilities::PROFILE),
         cl::CL_DEVICE_VERSION => reply.text(capabilities::VERSION_TEXT),
         cl::CL_DEVICE_NUMERIC_VERSION => reply.uint(capabilities::VERSION),
@@ -68,6 +75,8 @@ pub fn info(device: Handle<Device>, name: cl_device_info, reply: Reply) -> ClRes
         cl::CL_DEVICE_MAX_WORK_ITEM_SIZES => reply.list(&[limits::GROUP_SIZE; 3]),
         cl::CL_DEVICE_MAX_WORK_GROUP_SIZE => reply.size(limits::GROUP_SIZE),
         cl::CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => reply.size(limits::PREFERRED_GROUP_MULTIPLE),
+        cl::CL_DEVICE_MAX_NUM_SUB_GROUPS => reply.uint(limits::GROUP_SIZE as cl_uint / sub_group::SIZES[0]),
+        cl::CL_DEVICE_SUB_GROUP_SIZES_INTEL => reply.list(&sub_group::SIZES.map(|size| size as usize)),
         cl::CL_DEVICE_EXECUTION_CAPABILITIES => reply.ulong(cl::CL_EXEC_KERNEL | cl::CL_EXEC_NATIVE_KERNEL),
         cl::CL_DEVICE_QUEUE_ON_HOST_PROPERTIES => reply.ulong(QUEUE_FLAGS),
         cl::CL_DEVICE_PROFILING_TIMER_RESOLUTION => reply.size(1),
@@ -85,6 +94,13 @@ pub fn info(device: Handle<Device>, name: cl_device_info, reply: Reply) -> ClRes
         cl::CL_DEVICE_PARTITION_PROPERTIES => reply.list(&[0isize]),
         _ => memory_info(name, reply),
     }
+}
+
+/// An identifier that is the same in every process, in the layout that RFC 9562 leaves to vendors.
+fn uuid(subject: &str) -> [u8; cl::CL_UUID_SIZE as usize] {
+    let mut bytes = *b"Clift\0\x80\0\x80\0\0\0\0\0\0\0";
+    bytes[12..].copy_from_slice(&crc32fast::hash(subject.as_bytes()).to_be_bytes());
+    bytes
 }
 
 fn memory_info(name: cl_device_info, reply: Reply) -> ClResult {
@@ -177,6 +193,12 @@ fn language_info(name: cl_device_info, reply: Reply) -> ClResult {
         cl::CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => {
             reply.ulong(atomics | cl::CL_DEVICE_ATOMIC_ORDER_ACQ_REL | cl::CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM)
         }
+        cl::CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES => reply.ulong(
+            cl::CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT | cl::CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED,
+        ),
+        // None of the six kinds is faster than the same sum written out.
+        cl::CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT
+        | cl::CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED => reply.list(&[cl::CL_FALSE; 6]),
         SINGLE_FP_ATOMIC_CAPABILITIES | DOUBLE_FP_ATOMIC_CAPABILITIES => reply.ulong(ALL_FP_ATOMICS),
         HALF_FP_ATOMIC_CAPABILITIES => reply.ulong(0),
         cl::CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT => reply.boolean(has_feature("__opencl_c_generic_address_space")),
@@ -202,8 +224,7 @@ fn absent_info(name: cl_device_info, reply: Reply) -> ClResult {
         | cl::CL_DEVICE_MAX_ON_DEVICE_EVENTS
         | cl::CL_DEVICE_MAX_PIPE_ARGS
         | cl::CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS
-        | cl::CL_DEVICE_PIPE_MAX_PACKET_SIZE
-        | cl::CL_DEVICE_MAX_NUM_SUB_GROUPS => reply.uint(0),
+        | cl::CL_DEVICE_PIPE_MAX_PACKET_SIZE => reply.uint(0),
         _ => reply.unknown(name),
     }
 }

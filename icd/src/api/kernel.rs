@@ -155,14 +155,13 @@ pub fn group_info(
     check_optional_device(&kernel, device)?;
     let required = kernel.info().required_local_size;
     match name {
-        cl::CL_KERNEL_WORK_GROUP_SIZE => {
-            let items = required.map_or(usize::MAX, |size| size.into_iter().fold(1, usize::saturating_mul));
-            reply.size(items.min(limits::GROUP_SIZE))
-        }
+        cl::CL_KERNEL_WORK_GROUP_SIZE => reply.size(most_items(&kernel)),
         cl::CL_KERNEL_COMPILE_WORK_GROUP_SIZE => reply.list(&required.unwrap_or_default()),
         cl::CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => reply.size(limits::PREFERRED_GROUP_MULTIPLE),
         cl::CL_KERNEL_LOCAL_MEM_SIZE => reply.ulong(kernel.local_bytes() as cl_ulong),
         cl::CL_KERNEL_PRIVATE_MEM_SIZE => reply.ulong(kernel.code.private_bytes() as cl_ulong),
+        // Registers spill to the stack, which needs no memory set aside.
+        cl::CL_KERNEL_SPILL_MEM_SIZE_INTEL => reply.ulong(0),
         _ => reply.unknown(name),
     }
 }
@@ -170,12 +169,45 @@ pub fn group_info(
 pub fn sub_group_info(
     kernel: Handle<Kernel>,
     device: Option<Handle<Device>>,
-    _: cl_uint,
-    _: Bytes,
-    _: Reply,
+    name: cl_uint,
+    input: Bytes,
+    reply: Reply,
 ) -> ClResult {
     check_optional_device(&kernel, device)?;
-    Err(error!(InvalidOperation, "the device has no sub-groups"))
+    let (info, size) = (kernel.info(), kernel.info().sub_group_size() as usize);
+    let count_in = |local: &[usize]| items_in(local).div_ceil(size);
+    match name {
+        cl::CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE => sizes_in(&input, 3).and_then(|_| reply.size(size)),
+        cl::CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE => reply.size(count_in(&sizes_in(&input, 3)?)),
+        cl::CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT => {
+            // The room for the answer says how many dimensions it has.
+            let (count, dimensions) = (sizes_in(&input, 1)?[0], (reply.capacity() / size_of::<usize>()).clamp(1, 3));
+            let local = info.required_local_size.unwrap_or([count.saturating_mul(size), 1, 1]);
+            let fits = (1..=limits::GROUP_SIZE).contains(&items_in(&local)) && items_in(&local[dimensions..]) == 1;
+            reply.list(&if fits && count_in(&local) == count { local } else { [0; 3] }[..dimensions])
+        }
+        cl::CL_KERNEL_MAX_NUM_SUB_GROUPS => reply.size(most_items(&kernel).div_ceil(size)),
+        // No attribute asks for a number of them.
+        cl::CL_KERNEL_COMPILE_NUM_SUB_GROUPS => reply.size(0),
+        cl::CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL => reply.size(info.required_sub_group_size.unwrap_or(0) as usize),
+        _ => reply.unknown(name),
+    }
+}
+
+fn items_in(local: &[usize]) -> usize {
+    local.iter().copied().fold(1, usize::saturating_mul)
+}
+
+fn most_items(kernel: &Kernel) -> usize {
+    kernel.info().required_local_size.map_or(usize::MAX, |size| items_in(&size)).min(limits::GROUP_SIZE)
+}
+
+/// An input of from one to `most` sizes.
+fn sizes_in(input: &Bytes, most: usize) -> ClResult<Vec<usize>> {
+    let is_valid = (1..=most).any(|count| count * size_of::<usize>() == input.size);
+    ensure!(is_valid, InvalidValue, "the input must be from 1 to {most} sizes, not {} bytes", input.size);
+    let (sizes, _) = input.get().ok_or_else(|| error!(InvalidValue, "the input is NULL"))?.as_chunks();
+    Ok(sizes.iter().copied().map(usize::from_ne_bytes).collect())
 }
 
 pub fn argument_info(kernel: Handle<Kernel>, index: cl_uint, name: cl::cl_kernel_arg_info, reply: Reply) -> ClResult {

@@ -60,6 +60,8 @@ pub struct Item {
     pub meetings: u64,
     /// How many barriers have ordered its accesses to local memory, and to global memory.
     pub epochs: [u32; 2],
+    /// Likewise for its sub-group's barriers, since the last of those.
+    pub sub_group_epochs: [u32; 2],
 }
 
 named_enum! {
@@ -127,6 +129,8 @@ named_enum! {
         Watch = "clift_check_watch",
         /// (item, place, fence flags, what all must agree on): at a barrier, or with no place at the kernel's end.
         Meet = "clift_check_meet",
+        /// (item, place, fence flags, a bit for each lane that is here, the size of a full sub-group).
+        MeetSubGroup = "clift_check_meet_sub_group",
         /// (item, place, sink, object).
         Uninitialised = "clift_check_uninitialised",
         /// (item, place).

@@ -42,6 +42,7 @@ pub(super) fn wrap(shared: &mut Instrumenter<'_>, kernel: usize) {
         (offset_of!(Item, number), number),
         (offset_of!(Item, meetings), zero),
         (offset_of!(Item, epochs), zero),
+        (offset_of!(Item, sub_group_epochs), zero),
         (caller_offset(shared.depths[original].unwrap_or(0)), nowhere),
     ] {
         store_field(&mut b, item, offset, value);

@@ -134,7 +134,7 @@ fn traits_of(function: &Function, known: &SecondaryMap<Func, Traits>) -> Traits 
     let mut traits = Traits::default();
     for value in function.insts() {
         match function.op(value) {
-            Op::Barrier => traits.synchronises = true,
+            Op::Barrier | Op::SubGroup(_) => traits.synchronises = true,
             Op::Fence | Op::Atomic(AtomicOp::Load | AtomicOp::Exchange | AtomicOp::CompareExchange, _) => {
                 traits.hands_over = true
             }

@@ -238,6 +238,11 @@ impl Rewriter<'_, '_> {
                 self.check_barrier(args[0]);
                 self.b.keep(value);
             }
+            Op::SubGroup(op) => {
+                self.check_sub_group_op(op, &args);
+                self.b.keep(value);
+                self.cross_marks(value, op);
+            }
             Op::Call(callee) if let Some(twin) = self.shared.twins[callee] => self.call(value, callee, twin),
             _ => {
                 self.check_division(op, &args);
@@ -264,6 +269,7 @@ impl Rewriter<'_, '_> {
         let (ty, args, place) = (self.b.ty(value), self.b.values[value].args.clone(), self.place());
         if self.shared.module.functions[callee].library {
             self.check_group_copy(callee, &args);
+            self.check_sub_group_call(callee);
         } else {
             let caller = self.b.resize_int(place, crate::Scalar::I32, false);
             store_field(&mut self.b, self.item, caller_offset(self.shared.depths[callee].unwrap_or(0)), caller);

@@ -6,7 +6,8 @@ use super::Check;
 use super::abi::{Hook, Sink, object};
 use super::pointers::Pointer;
 use super::rewrite::Rewriter;
-use crate::{Access, BinaryOp, CastOp, Comparison, Op, Space, Type, Value, Values};
+use crate::sub_group::Combine;
+use crate::{Access, BinaryOp, CastOp, Comparison, Op, Space, SubGroupOp, Type, Value, Values};
 
 impl Rewriter<'_, '_> {
     pub(super) fn marks_of(&mut self, value: Value) -> Value {
@@ -107,6 +108,25 @@ impl Rewriter<'_, '_> {
             }
             _ => self.mixed(&args, ty),
         };
+        self.marks.insert(value, marks);
+    }
+
+    /// Follows an operation across a sub-group: marks come from the lanes that values come from.
+    pub(super) fn cross_marks(&mut self, value: Value, op: SubGroupOp) {
+        let args = self.b.values[value].args.clone();
+        if op == SubGroupOp::Barrier || !args.iter().any(|arg| self.marks.contains_key(arg)) {
+            return;
+        }
+        let op = match op {
+            SubGroupOp::Reduce(_) => SubGroupOp::Reduce(Combine::Or),
+            SubGroupOp::Scan(_) => SubGroupOp::Scan(Combine::Or),
+            SubGroupOp::ExclusiveScan(_) => SubGroupOp::ExclusiveScan(Combine::Or),
+            _ => op,
+        };
+        let (ty, own) = (self.b.ty(value).as_int(), self.marks_of(args[0]));
+        let moved = self.b.emit(Op::SubGroup(op), ty, &[&[own], &args[1..]].concat());
+        let doubt = args.get(1).map(|&lane| self.marks_of(lane)).map(|marks| self.smeared(marks, ty));
+        let marks = doubt.map_or(moved, |doubt| self.b.or(moved, doubt));
         self.marks.insert(value, marks);
     }
 

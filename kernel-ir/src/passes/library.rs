@@ -14,7 +14,9 @@ pub struct Summary {
     pub inlined_size: usize,
     /// The most private memory that it holds at once.
     pub private_bytes: u64,
+    /// It has a barrier, or an operation across a sub-group.
     pub synchronises: bool,
+    pub crosses_lanes: bool,
     pub has_loops: bool,
     /// It reads memory in a way that could be part of waiting for the host.
     pub may_wait: bool,
@@ -57,7 +59,11 @@ impl Library {
         self.prepared[id].get_or_init(|| {
             let mut function = self.module.functions[id].clone();
             make_reducible(&mut function);
-            rotate_loops(&mut function);
+            if self.summaries[id].crosses_lanes {
+                crate::sub_group::pin_loops(&mut function, |callee| self.summaries[callee].crosses_lanes);
+            } else {
+                rotate_loops(&mut function);
+            }
             make_reducible(&mut function);
             promote(&mut function);
             let mut function = copy(&function, &mut ());
@@ -79,6 +85,7 @@ fn summarise(module: &Module, summaries: &SecondaryMap<Func, Summary>, function:
                 summary.inlined_size = summary.inlined_size.saturating_add(callee.inlined_size);
                 summary.private_bytes = summary.private_bytes.max(callee.private_bytes);
                 summary.synchronises |= callee.synchronises;
+                summary.crosses_lanes |= callee.crosses_lanes;
                 summary.may_wait |= callee.may_wait;
                 summary.has_loops |= callee.has_loops;
                 summary.calls_host |= callee.calls_host;
@@ -89,6 +96,7 @@ fn summarise(module: &Module, summaries: &SecondaryMap<Func, Summary>, function:
             Op::Load(Access { space: Space::Global | Space::Generic, volatile: true, .. })
             | Op::Atomic(_, Space::Global | Space::Generic) => summary.may_wait = true,
             Op::Barrier => summary.synchronises = true,
+            Op::SubGroup(_) => (summary.synchronises, summary.crosses_lanes) = (true, true),
             Op::Query(query, _) => summary.queries |= 1 << query as u32,
             Op::GlobalAddress(global) => summary.needs_context |= module.globals[global].space == Space::Local,
             _ => {}

@@ -138,6 +138,7 @@ impl<'a> Reader<'a> {
             }
             ["zero", bytes, space] => Op::Zero { space: Space::from_name(space)?, bytes: number(bytes)? },
             ["atomic", op, space] => Op::Atomic(AtomicOp::from_name(op)?, Space::from_name(space)?),
+            ["subgroup", name] => Op::SubGroup(crate::SubGroupOp::all().find(|op| op.name() == name)?),
             ["call", callee] => entity(callee, "f").map(Op::Call).or(entity(callee, "host").map(Op::CallHost))?,
             _ => [
                 Op::Fma,

@@ -70,6 +70,7 @@ impl Function {
             Op::Copy { to, from, bytes } => write!(f, "copy.{bytes}.{}.{}", to.name(), from.name()),
             Op::Zero { space, bytes } => write!(f, "zero.{bytes}.{}", space.name()),
             Op::Atomic(op, space) => write!(f, "atomic.{}.{}", op.name(), space.name()),
+            Op::SubGroup(op) => write!(f, "subgroup.{}", op.name()),
             Op::Call(callee) => write!(f, "call.{callee}"),
             Op::CallHost(callee) => write!(f, "call.{callee}"),
             _ => f.write_str(&format!("{op:?}").to_lowercase()),

@@ -80,6 +80,10 @@ impl Vectoriser<'_> {
     pub fn first(&mut self, value: Value) -> Value {
         self.firsts[value].unwrap_or_else(|| {
             let inst = &self.source.values[value];
+            // Only a gang that is a sub-group still asks this. Whatever follows from it alone folds to constants.
+            if inst.op == Op::Query(crate::Query::SubGroup, crate::sub_group::LANE) {
+                return self.b.int(Type::I64, 0);
+            }
             let args: Values = inst.args.iter().map(|&arg| self.first(arg)).collect();
             self.b.emit(inst.op, inst.ty, &args)
         })
@@ -193,6 +197,11 @@ impl Vectoriser<'_> {
     fn inst(&mut self, value: Value) {
         let inst = &self.source.values[value];
         self.b.loc = inst.loc;
+        if let Op::SubGroup(op) = inst.op {
+            let result = self.across_lanes(value, op);
+            *if self.shapes.is_uniform(value) { &mut self.firsts[value] } else { &mut self.vectors[value] } = result;
+            return;
+        }
         if self.shapes.of(value) != Shape::Varying {
             self.firsts[value] = Some(match inst.op {
                 Op::AllLanes => self.all_lanes(inst.args[0]),

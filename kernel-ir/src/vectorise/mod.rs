@@ -12,6 +12,7 @@ mod lead_loops;
 mod memory;
 mod narrow;
 mod shapes;
+mod sub_groups;
 
 pub use combine::combine_accesses;
 pub use divergence::{Divergence, Lanes};

@@ -7,7 +7,7 @@ use super::divergence::Divergence;
 use crate::BinaryOp::*;
 use crate::analysis::Loops;
 use crate::passes::incoming;
-use crate::{BinaryOp, Block, CastOp, Function, Module, Op, Query, Scalar, Terminator, Value};
+use crate::{BinaryOp, Block, CastOp, Function, Module, Op, Query, Scalar, SubGroupOp, Terminator, Value, sub_group};
 
 /// The largest expression whose shape is a guess. It is built again for each use that finds the guess wrong.
 const GUESS_LIMIT: u8 = 40;
@@ -58,6 +58,19 @@ pub struct Gang {
     pub item_param: usize,
 }
 
+impl Gang {
+    /// The axis of a gang that is a sub-group. Of its ids only the lane counts, and the others are the group's.
+    pub const SUB_GROUP: u8 = 3;
+
+    fn counts(self, op: Op) -> bool {
+        match op {
+            Op::Query(Query::GlobalId | Query::LocalId, dimension) => self.axis.is_none_or(|axis| axis == dimension),
+            Op::Query(Query::SubGroup, sub_group::LANE) => true,
+            _ => op == Op::Query(Query::SubGroup, sub_group::NUMBER) && self.axis != Some(Self::SUB_GROUP),
+        }
+    }
+}
+
 pub struct Shapes {
     pub gang: Gang,
     pub loops: Loops,
@@ -72,9 +85,7 @@ impl Shapes {
         let mut this = Self { gang, loops: Loops::new(function), divergence: Divergence::default(), shapes };
         let counting = if gang.axis.is_some() { Shape::exact(1) } else { Shape::Varying };
         for (value, inst) in &function.values {
-            if let Op::Query(Query::GlobalId | Query::LocalId, dimension) = inst.op
-                && gang.axis.is_none_or(|axis| axis == dimension)
-            {
+            if gang.counts(inst.op) {
                 this.shapes[value] = counting;
             }
         }
@@ -136,6 +147,17 @@ impl Shapes {
 
     fn inst(&self, function: &Function, module: &Module, value: Value) -> Shape {
         let (op, args) = (function.op(value), function.args(value));
+        if let Op::SubGroup(op) = op {
+            let is_uniform = match op {
+                SubGroupOp::Ballot => true,
+                SubGroupOp::Opaque | SubGroupOp::Shuffle => self.is_uniform(args[args.len() - 1]),
+                SubGroupOp::Reduce(_) => function.constant(args[1]) >= Some(self.gang.width.into()),
+                _ => false,
+            };
+            // A condition that is hidden from the optimiser may still decide the way to a barrier.
+            let spans_gang = op == SubGroupOp::Opaque || self.gang.axis == Some(Gang::SUB_GROUP);
+            return if is_uniform && spans_gang { Shape::UNIFORM } else { Shape::Varying };
+        }
         let is_repeatable = match op {
             Op::CallHost(host) => module.host_functions[host].pure,
             _ => !op.has_effect(),

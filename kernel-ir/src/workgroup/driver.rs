@@ -3,7 +3,7 @@
 use super::gangs::{Part, Versions};
 use super::interior::has_own_effect;
 use super::regions::{FINISHED, PRIVATE, Region, Regions, Schedule};
-use super::{Context, Group};
+use super::{Context, Group, sub_groups};
 use crate::BinaryOp::*;
 use crate::Comparison::*;
 use crate::passes::{Cell, Edit, Rules, checked, edit, inline, promote, tidy};
@@ -17,10 +17,7 @@ const SHORT_STRETCH: i64 = 16;
 
 pub(super) fn drive(signature: Function, regions: Regions, context: &Context<'_>, remarks: &mut Vec<Remark>) -> Group {
     let mut b = Builder::numbered(signature);
-    let extents = [0, 1, 2].map(|dimension| match context.plan.extents[usize::from(dimension)] {
-        Some(extent) => b.int(Type::I64, extent.into()),
-        None => b.query(Query::LocalSize, dimension),
-    });
+    let extents = [0, 1, 2].map(|dimension| context.plan.extent(&mut b, dimension));
     let areas: Values = regions.areas.iter().map(|&(bytes, align)| b.temporary(bytes, align)).collect();
     let mut driver = Driver { b, context, extents, areas, remarks, gang: [1; 3], longest_row: None };
     match regions.schedule {
@@ -157,8 +154,7 @@ impl Driver<'_> {
     fn lowest_awaited(&mut self) -> Value {
         let (lowest, finished) = (Cell::new(&mut self.b, Type::I32), self.b.int(Type::I32, FINISHED));
         lowest.set(&mut self.b, finished);
-        let plane = self.b.mul(self.extents[0], self.extents[1]);
-        let items = self.b.mul(plane, self.extents[2]);
+        let items = self.context.plan.items(&mut self.b);
         self.count_to(items, |this, item| {
             let offset = this.b.binary_imm(Mul, item, 4);
             let address = this.b.ptr_add(this.areas[1], offset);
@@ -177,6 +173,9 @@ impl Driver<'_> {
             self.b.load(ty, address, PRIVATE)
         };
         let (inputs, zero): (Vec<Value>, _) = (region.inputs.iter().map(load).collect(), self.b.int(Type::I64, 0));
+        if sub_groups::crosses_lanes(function) {
+            return self.by_sub_groups(function, &inputs);
+        }
         if !function
             .blocks
             .keys()
@@ -201,6 +200,42 @@ impl Driver<'_> {
         });
         (self.gang[axis], self.gang[middle], self.longest_row) = (versions.wide, versions.rows, versions.longest_row);
         self.remarks.append(&mut versions.remarks);
+    }
+
+    /// Builds the loop over the full sub-groups, and then runs the last if it is not.
+    fn by_sub_groups(&mut self, region: &Function, inputs: &[Value]) {
+        let (plan, zero) = (self.context.plan, self.b.int(Type::I64, 0));
+        let size = plan.sub_groups.map_or(1, |sub_groups| i64::from(sub_groups.size));
+        let run = |this: &mut Self, number: Value, is_full: bool| {
+            let has_barriers = !this.areas.is_empty();
+            let gang = sub_groups::gang(region, this.context, has_barriers, is_full, this.remarks);
+            let item = if has_barriers { this.b.binary_imm(Mul, number, size) } else { zero };
+            let args = [this.b.params(), &[item], &this.areas, inputs].concat();
+            inline(&mut this.b, &gang, &args, &mut sub_groups::Numbered(number));
+        };
+        let items = plan.items(&mut self.b);
+        // Quick code has one gang for both.
+        if plan.target.is_none() {
+            let rounded_up = self.b.binary_imm(Add, items, size - 1);
+            let count = self.b.binary_imm(UDiv, rounded_up, size);
+            return self.count_to(count, |this, number| run(this, number, false));
+        }
+        let [full, rest] = [UDiv, URem].map(|op| self.b.binary_imm(op, items, size));
+        self.unless_zero(full, |this| this.count_to(full, |this, number| run(this, number, true)));
+        self.unless_zero(rest, |this| run(this, full, false));
+    }
+
+    fn unless_zero(&mut self, count: Value, body: impl FnOnce(&mut Self)) {
+        if self.b.constant(count) != Some(0) {
+            let is_some = self.b.compare_imm(Ne, count, 0);
+            let ([some, none], join) = (self.b.fork(is_some), self.b.add_block());
+            self.b.switch_to(some);
+            body(self);
+            self.b.jump(join);
+            self.b.switch_to(none);
+            self.b.jump(join);
+            self.b.switch_to(join);
+        }
     }
 
     /// Builds the loop over a plane's rows, which takes `step` at a time while that many are left, and then one.

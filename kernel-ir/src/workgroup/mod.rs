@@ -12,13 +12,15 @@ mod privatise;
 mod regions;
 mod saving;
 mod small_arrays;
+mod sub_groups;
 
 pub use driver::relax_local_atomics;
+pub use sub_groups::SubGroups;
 
 use crate::legalise::Target;
 use crate::passes::{Effort, close_loops, rebase_counters, split_assembled, tidy};
 use crate::vectorise::{Gang, Remark, Shapes};
-use crate::{Function, Module, Op, Type};
+use crate::{Builder, Function, Module, Op, Query, Type, Value};
 
 /// What is known of the groups that a kernel will run as, and how hard to try.
 #[derive(Clone, Debug)]
@@ -32,6 +34,24 @@ pub struct Plan {
     pub typical: [u32; 3],
     /// The most work-items in a group, if the kernel has barriers.
     pub capacity: u32,
+    /// Only if the kernel uses them.
+    pub sub_groups: Option<SubGroups>,
+}
+
+impl Plan {
+    fn extent(&self, b: &mut Builder, dimension: u8) -> Value {
+        match self.extents[usize::from(dimension)] {
+            Some(extent) => b.int(Type::I64, extent.into()),
+            None => b.query(Query::LocalSize, dimension),
+        }
+    }
+
+    /// How many work-items the group has.
+    fn items(&self, b: &mut Builder) -> Value {
+        let [across, down, deep] = [0, 1, 2].map(|dimension| self.extent(b, dimension));
+        let plane = b.mul(across, down);
+        b.mul(plane, deep)
+    }
 }
 
 pub struct Group {
@@ -74,6 +94,10 @@ pub fn group_function(mut kernel: Function, module: &Module, plan: &Plan, remark
     let mut context = Context { module, plan, axis: 0, item_param: kernel.params().len() };
     kernel.add_param(Function::ENTRY, Type::I64);
     let synchronises = kernel.insts().any(|value| kernel.op(value) == Op::Barrier);
+    let crosses_lanes = sub_groups::crosses_lanes(&kernel);
+    if !crosses_lanes {
+        sub_groups::answer_from_local_ids(&mut kernel, plan);
+    }
     if plan.target.is_some() {
         if kernel.insts().any(|value| kernel.op(value) == Op::Build) {
             kernel = split_assembled(&kernel);
@@ -85,8 +109,14 @@ pub fn group_function(mut kernel: Function, module: &Module, plan: &Plan, remark
         }
         rebase_counters(&mut kernel, |value| !shapes.is_uniform(value));
         tidy(&mut kernel);
-        context.axis = gangs::best_axis(&kernel, &context);
+        // Sub-groups run along the first dimension, and all regions must number the work-items alike.
+        context.axis = if crosses_lanes { 0 } else { gangs::best_axis(&kernel, &context) };
     }
-    let regions = if synchronises { regions::cut(kernel, &context) } else { regions::Regions::whole(kernel) };
+    let mut regions = if synchronises { regions::cut(kernel, &context) } else { regions::Regions::whole(kernel) };
+    for region in
+        regions.regions.iter_mut().filter(|region| crosses_lanes && !sub_groups::crosses_lanes(&region.function))
+    {
+        sub_groups::answer_from_local_ids(&mut region.function, plan);
+    }
     driver::drive(signature, regions, &context, remarks)
 }

@@ -75,8 +75,9 @@ pub(super) fn cut(mut kernel: Function, context: &Context<'_>) -> Regions {
     let mut schedule = schedule_of(&kernel, &shapes);
     let mut starts = split_at_barriers(&mut kernel);
     let is_sequence = is_sequence(&kernel, &starts);
-    if duplicates_too_much(&kernel, &starts) {
-        // Work-items that wait at a join run before those at a barrier, so cutting there changes nothing they can see.
+    if !super::sub_groups::crosses_lanes(&kernel) && duplicates_too_much(&kernel, &starts) {
+        // Work-items that wait at a join run before those at a barrier, so cutting there changes nothing they can see,
+        // but for who else in their sub-group is with them.
         starts.splice(0..0, split_at_joins(&mut kernel));
         schedule = Schedule::Apart;
     }

@@ -15,6 +15,7 @@ fn group_of(text: &str) -> (Function, String) {
     kernel.facts.query_limits[Query::LocalId] = [64, 1, 1];
     tidy(&mut kernel);
     let plan = Plan {
+        sub_groups: None,
         effort: Effort::Full,
         target: Some(Target::BASELINE),
         extents: [Some(64), Some(1), Some(1)],

@@ -1,0 +1,127 @@
+//! Operations across a sub-group, in a gang that is exactly that sub-group.
+
+use super::emit::Vectoriser;
+use super::lanes::Spills;
+use crate::sub_group::{Combine, Step};
+use crate::{Access, BinaryOp, Comparison, Op, Space, SubGroupOp, Type, Value};
+
+/// A reduction keeps this many lanes to its end, since no register has fewer.
+const FEWEST_LANES: u16 = 4;
+
+impl Vectoriser<'_> {
+    /// The result for the whole gang: one scalar if its shape is uniform, and otherwise a vector.
+    pub(super) fn across_lanes(&mut self, value: Value, op: SubGroupOp) -> Option<Value> {
+        let (args, is_uniform) = (self.source.args(value), self.shapes.is_uniform(value));
+        Some(match op {
+            // The lanes are always in step.
+            SubGroupOp::Barrier => return None,
+            SubGroupOp::Opaque if is_uniform => self.first(args[0]),
+            SubGroupOp::Opaque => self.vector(args[0]),
+            SubGroupOp::Ballot => {
+                let votes = self.active_or(args[0], 0);
+                self.b.emit(Op::MaskBits, Type::I64, &[votes])
+            }
+            SubGroupOp::Shuffle => self.shuffle_lanes(args[0], args[1]),
+            SubGroupOp::Reduce(combine) => self.reduce(combine, args[0], args[1], is_uniform),
+            SubGroupOp::Scan(combine) => self.scan(combine, args[0]),
+            SubGroupOp::ExclusiveScan(combine) => {
+                let (inclusive, ty) = (self.scan(combine, args[0]), self.wide(self.source.ty(value)));
+                let identity = self.b.bits(ty, combine.identity(ty.scalar));
+                let lanes: Vec<u16> = [self.width].into_iter().chain(0..self.width - 1).collect();
+                self.b.shuffle(&[inclusive, identity], &lanes)
+            }
+        })
+    }
+
+    /// Every lane's value, with the bits `absent` in those that are not active.
+    fn active_or(&mut self, value: Value, absent: u64) -> Value {
+        let vector = self.vector(value);
+        let ty = self.b.ty(vector);
+        let absent = self.b.bits(ty, absent);
+        match self.mask {
+            Some(mask) if ty.is_bool() => self.b.and(mask, vector),
+            Some(mask) => self.b.select(mask, vector, absent),
+            None => vector,
+        }
+    }
+
+    fn shuffle_lanes(&mut self, value: Value, index: Value) -> Value {
+        let (vector, ty, last) = (self.active_or(value, 0), self.source.ty(value), i64::from(self.width - 1));
+        let is_uniform = self.shapes.is_uniform(index);
+        let indexes = if is_uniform { self.first(index) } else { self.vector(index) };
+        let indexes = self.b.binary_imm(BinaryOp::And, indexes, last);
+        let count = self.b.ty(indexes).lanes;
+        let known = (0..count).map(|lane| self.b.constant_lane(indexes, lane.into()).map(|index| index as u16));
+        if let Some(lanes) = known.collect::<Option<Vec<_>>>() {
+            return self.b.shuffle(&[vector], &lanes);
+        }
+        let mut spills = Spills::default();
+        let values = self.spill_as(&mut spills, value, vector);
+        let numbers = (!is_uniform).then(|| {
+            self.remark("the lanes of this shuffle are not known before it runs, so it picks them one by one");
+            self.spill_as(&mut spills, index, indexes)
+        });
+        let pick = |lane: u16| {
+            let number = numbers.map_or(indexes, |numbers| {
+                let address = self.b.ptr_add_imm(numbers, 4 * i64::from(lane));
+                self.b.load(Type::I32, address, Access::to(Space::Private))
+            });
+            let number = self.b.resize_int(number, crate::Scalar::I64, false);
+            let address = self.element(values, ty, number);
+            self.b.load(ty, address, Access::to(Space::Private))
+        };
+        let picked: Vec<Value> = (0..count).map(pick).collect();
+        self.b.concat(&picked)
+    }
+
+    fn reduce(&mut self, combine: Combine, value: Value, cluster: Value, is_uniform: bool) -> Value {
+        let mut vector = self.active_or(value, combine.identity(self.source.ty(value).scalar));
+        let cluster = self.first_active(cluster);
+        for step in Step::of_reduction(self.width) {
+            let lanes = if is_uniform { step.reach().max(FEWEST_LANES) } else { self.width };
+            let next = self.step(combine, step, vector, lanes);
+            let reach = self.b.int(Type::I32, step.reach().into());
+            let is_taken = self.b.compare(Comparison::ULt, reach, cluster);
+            vector = if is_uniform { next } else { self.b.select(is_taken, next, vector) };
+        }
+        if is_uniform { self.b.extract(vector, 0) } else { vector }
+    }
+
+    /// A value that should be the same in all active lanes.
+    fn first_active(&mut self, value: Value) -> Value {
+        if self.shapes.is_uniform(value) {
+            return self.first(value);
+        }
+        let (spills, bits) = (self.spill(&[value]), self.active_bits());
+        let lowest = self.b.unary(crate::UnaryOp::Ctz, bits);
+        self.lane(&spills, value, lowest)
+    }
+
+    fn scan(&mut self, combine: Combine, value: Value) -> Value {
+        let vector = self.active_or(value, combine.identity(self.source.ty(value).scalar));
+        Step::of_scan(self.width).fold(vector, |vector, step| self.step(combine, step, vector, self.width))
+    }
+
+    /// The first `lanes` lanes after a step.
+    fn step(&mut self, combine: Combine, step: Step, vector: Value, lanes: u16) -> Value {
+        let sources = |lane: u16| match step.sources(lane) {
+            // With its own value first, only one operand needs a shuffle.
+            Some([lower, higher]) if higher == lane && combine.binary().is_some() => [higher, lower],
+            pair => pair.unwrap_or([lane; 2]),
+        };
+        let [x, y] = [0, 1].map(|side| {
+            let picks: Vec<u16> = (0..lanes).map(|lane| sources(lane)[side]).collect();
+            self.b.shuffle(&[vector], &picks)
+        });
+        let combined = match combine.binary() {
+            Some(op) => self.b.binary(op, x, y),
+            None => {
+                let [left, right] = combine.contest(x, y);
+                let wins = self.b.compare(Comparison::FLt, left, right);
+                self.b.select(wins, y, x)
+            }
+        };
+        let picks = (0..lanes).map(|lane| if step.sources(lane).is_some() { lane } else { lanes + lane });
+        self.b.shuffle(&[combined, vector], &picks.collect::<Vec<_>>())
+    }
+}
