@@ -2,9 +2,19 @@
 
 @for int uint long ulong floats; widths 1
 $T __clift_sum($T x, $T y) { return x + y; }
+$T __clift_product($T x, $T y) { return x * y; }
 
-// The combination of the values of the first `count` work-items.
-@for int uint long ulong floats; widths 1; each op, combine, identity = add, __clift_sum, 0 | min, min, $MAX | max, max, $MIN
+@for int uint long ulong; widths 1
+$T __clift_and($T x, $T y) { return x & y; }
+$T __clift_or($T x, $T y) { return x | y; }
+$T __clift_xor($T x, $T y) { return x ^ y; }
+
+@rows ARITHMETIC = add, __clift_sum, 0 | mul, __clift_product, 1 | min, min, $MAX | max, max, $MIN
+@rows BITWISE = and, __clift_and, -1 | or, __clift_or, 0 | xor, __clift_xor, 0
+@rows KINDS = reduce, __clift_group_items() | scan_inclusive, get_local_linear_id() + 1 | scan_exclusive, get_local_linear_id()
+
+// The combination of the values of the first `count` work-items. The bitwise ones are never used on floats.
+@for int uint long ulong floats; widths 1; each op, combine, identity = ARITHMETIC | BITWISE
 $T __clift_prefix_$op($T x, uint count) {
     local $T scratch[$ITEMS];
     uint id = get_local_linear_id();
@@ -20,10 +30,14 @@ $T __clift_prefix_$op($T x, uint count) {
     return result;
 }
 
-@for int uint long ulong floats; widths 1; since 200; each op = add | min | max
-$T work_group_reduce_$op($T x) { return __clift_prefix_$op(x, (uint)__clift_group_items()); }
-$T work_group_scan_inclusive_$op($T x) { return __clift_prefix_$op(x, (uint)get_local_linear_id() + 1); }
-$T work_group_scan_exclusive_$op($T x) { return __clift_prefix_$op(x, (uint)get_local_linear_id()); }
+@for int uint long ulong floats; widths 1; since 200; each op = ARITHMETIC; each kind, count = KINDS
+$T work_group_$kind_$op($T x) { return __clift_prefix_$op(x, (uint)($count)); }
+
+@for int uint long ulong; widths 1; since 200; each op = BITWISE; each kind, count = KINDS
+$T work_group_$kind_$op($T x) { return __clift_prefix_$op(x, (uint)($count)); }
+
+@since 200; each op = BITWISE; each kind = KINDS
+int work_group_$kind_logical_$op(int predicate) { return work_group_$kind_$op(predicate != 0) & 1; }
 
 @for int uint long ulong floats; widths 1; since 200
 $T work_group_broadcast($T value, size_t id) {

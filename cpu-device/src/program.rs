@@ -50,6 +50,7 @@ impl Program {
         module.functions.values_mut().for_each(|function| function.facts.may_flush = may_flush);
         let checks = settings::get().checks;
         let checked = checks.in_kernels().then(|| CheckedProgram::new(&mut module, checks));
+        kernel_ir::checks::finish(&mut module);
         // Checks build everything as if for debugging, but only for the names.
         let form = if checked.is_some() && !debug::is_debugger_attached() { Form::Fast } else { form };
         // Checked code runs one work-item at a time, and only debug code can do that with sub-groups.

@@ -254,6 +254,9 @@ pub enum Op {
         space: Space,
         bytes: u32,
     },
+    /// (address of a slot): its variable is declared again, without a value. Only the checks read it, and
+    /// [`checks::finish`](crate::checks::finish) removes it.
+    Unset,
     Atomic(AtomicOp, Space),
     /// Orders this work-item's memory accesses as other groups and the host see them.
     Fence,
@@ -285,6 +288,7 @@ impl Op {
             Self::Load(access) | Self::MaskedLoad(access) => access.volatile,
             Self::Prefetch | Self::Store(_) | Self::MaskedStore(_) | Self::Copy { .. } | Self::Zero { .. } => true,
             Self::Atomic(..) | Self::Fence | Self::Barrier | Self::Call(_) | Self::CallHost(_) => true,
+            Self::Unset => true,
             Self::SubGroup(op) => op == SubGroupOp::Barrier,
             _ => false,
         }

@@ -110,7 +110,9 @@ fn is_well_typed(function: &Function, module: Option<&Module>, value: Value) -> 
         (Op::Store(_), &[Type::PTR, stored]) => is_void && stored != Type::VOID,
         (Op::MaskedLoad(_), &[Type::PTR, mask]) => masks(mask, ty),
         (Op::MaskedStore(_), &[Type::PTR, stored, mask]) => is_void && masks(mask, stored),
-        (Op::Copy { .. }, [Type::PTR, Type::PTR]) | (Op::Zero { .. } | Op::Prefetch, [Type::PTR]) => is_void,
+        (Op::Copy { .. }, [Type::PTR, Type::PTR]) | (Op::Zero { .. } | Op::Prefetch | Op::Unset, [Type::PTR]) => {
+            is_void
+        }
         (Op::Atomic(AtomicOp::Store, _), [Type::PTR, Type::I32 | Type::I64]) => is_void,
         (Op::Atomic(op, _), [Type::PTR, operands @ ..]) => {
             let count = usize::from(op != AtomicOp::Load) + usize::from(op == AtomicOp::CompareExchange);

@@ -65,6 +65,7 @@ pub(crate) fn function(linker: &mut Linker, index: UnitIndex, id: Id<Function>, 
         slots: FxHashMap::default(),
         tables: FxHashMap::default(),
         labels: FxHashMap::default(),
+        loops: 0,
         scope: None,
         updates: Vec::new(),
         result_place: None,
@@ -87,6 +88,8 @@ struct Lowerer<'a> {
     /// The arrays that have been moved to constant memory.
     tables: FxHashMap<Id<Local>, Place>,
     labels: FxHashMap<Label, Block>,
+    /// How many loops are around the statement.
+    loops: u32,
     /// The innermost scope, in a unit for debugging.
     scope: Option<Scope>,
     /// The compound assignments that are open.

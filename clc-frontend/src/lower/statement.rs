@@ -21,6 +21,10 @@ impl Lowerer<'_> {
                 let place = self.declare(id, None);
                 if let Some(entries) = entries {
                     self.initialise(place, entries, pos);
+                } else if self.unit.options.debug && self.loops > 0 {
+                    let slot = self.slot(id);
+                    let address = self.b.slot_address(slot);
+                    self.b.emit(ir::Op::Unset, ir::Type::VOID, &[address]);
                 }
             }
             &StmtKind::DeclareStatic(id) => {
@@ -121,7 +125,9 @@ impl Lowerer<'_> {
             self.branch(condition, body, exit);
             self.b.switch_to(body);
         }
+        self.loops += 1;
         self.statement(cycle.body);
+        self.loops -= 1;
         self.pass(cycle.next);
         match cycle.condition.filter(|_| !cycle.tests_first) {
             Some(condition) => self.branch(condition, head, exit),

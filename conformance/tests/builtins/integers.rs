@@ -26,6 +26,13 @@ const FUNCTIONS: &[(&str, Reference)] = &[
     ("min(x, y)", |_, [x, y, _]| x.min(y)),
     ("max(x, y)", |_, [x, y, _]| x.max(y)),
     ("clamp(x, min(y, z), max(y, z))", |_, [x, y, z]| x.clamp(y.min(z), y.max(z))),
+    ("bit_reverse(x)", |ty, [x, ..]| (from_integer(ty, x).reverse_bits() >> (64 - ty.bits())).into()),
+    ("bitfield_insert(x, y, 2, 5)", |_, [x, y, _]| x & !0x7c | y << 2 & 0x7c),
+    ("bitfield_insert(x, y, 3, 0)", |_, [x, ..]| x),
+    ("bitfield_insert(x, y, 0, 8 * sizeof(x) / vec_step(x))", |_, [_, y, _]| y),
+    ("bitfield_extract_signed(x, 3, 4)", |_, [x, ..]| ((x >> 3 & 15) ^ 8) - 8),
+    ("bitfield_extract_unsigned(x, 3, 5)", |_, [x, ..]| x >> 3 & 31),
+    ("bitfield_extract_unsigned(x, 8, 0)", |_, _| 0),
     ("clz(x)", |ty, [x, ..]| (from_integer(ty, x).leading_zeros() + ty.bits() - 64).into()),
     ("ctz(x)", |ty, [x, ..]| x.trailing_zeros().min(ty.bits()).into()),
     ("popcount(x)", |ty, [x, ..]| from_integer(ty, x).count_ones().into()),
@@ -73,4 +80,16 @@ fn products_of_24_bits() {
         ];
         check(&[("x", ty), ("y", ty)], width, expectations);
     }
+}
+
+#[test]
+fn dot_products_take_each_operands_sign_and_saturate() {
+    let source = "kernel void k(global long *out) {
+        uint a = 0xff020304 + out[0], b = 0xfe010101;
+        out[0] = dot(as_uchar4(a), as_uchar4(b)); out[1] = dot_4x8packed_ss_int(a, b);
+        out[2] = dot_4x8packed_us_int(a, b); out[3] = dot(as_char4(a), as_uchar4(b));
+        out[4] = dot_acc_sat_4x8packed_uu_uint(a, b, UINT_MAX - 9); out[5] = dot_acc_sat(as_uchar4(a), as_char4(b), INT_MIN);
+    }";
+    let expected = [255 * 254 + 9, 11, -501, -245, u32::MAX.into(), i32::MIN.into()];
+    assert_eq!(crate::evaluate::run(source, 6, &[1], &[1]), expected);
 }

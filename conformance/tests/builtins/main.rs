@@ -10,5 +10,6 @@ mod memory;
 mod overloads;
 mod printf;
 mod relational;
+mod sub_groups;
 mod values;
 mod work_groups;

@@ -46,6 +46,33 @@ fn collectives_follow_the_linear_order() {
 }
 
 #[test]
+fn collectives_multiply_and_combine_bits() {
+    let source = "kernel void k(global long *out) {
+        int id = get_local_id(0);
+        out[id] = work_group_scan_inclusive_mul(id + 1.0f); out[4 + id] = work_group_scan_exclusive_and(14 << id);
+        out[8 + id] = work_group_reduce_or(1L << 10 * id); out[12 + id] = work_group_scan_exclusive_logical_xor(6 * id);
+    }";
+    let expected = [[1, 2, 6, 24], [-1, 14, 12, 8], [0x4010_0401; 4], [0, 0, 1, 0]];
+    assert_eq!(run(source, 16, &[4], &[4]), expected.concat());
+}
+
+#[test]
+fn float_atomics_lose_no_update() {
+    let source = "kernel void k(global long *out) {
+        local atomic_float least;
+        if (get_local_id(0) == 0) atomic_init(&least, NAN);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        atomic_fetch_min(&least, 70.0f - get_local_id(0));
+        barrier(CLK_LOCAL_MEM_FENCE);
+        global atomic_double *totals = (global atomic_double *)out;
+        atomic_fetch_add_explicit(totals, 0.5, memory_order_relaxed);
+        atomic_fetch_sub(totals + 1, atomic_load(&least));
+        atomic_fetch_max(totals + 2, get_global_id(0));
+    }";
+    assert_eq!(run(source, 3, &[64_000], &[64]), [32e3, -448e3, 63_999.0].map(|total: f64| total.to_bits() as i64));
+}
+
+#[test]
 fn copies_go_both_ways_with_strides() {
     let source = "kernel void k(global long *out) {
         local long tile[10];

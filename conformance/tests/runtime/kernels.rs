@@ -125,3 +125,47 @@ fn a_sub_device_runs_kernels_if_the_device_can_be_split() {
     part.run(&part.kernel("kernel void k(global int *p) { atomic_inc(p); }", ""), &[&count], &[100_000], None);
     assert_eq!(count.read(), [100_000]);
 }
+
+#[test]
+fn a_kernel_describes_its_sub_groups() {
+    unsafe extern "C" {
+        fn clGetKernelSubGroupInfoKHR(
+            kernel: cl_kernel,
+            device: cl_device_id,
+            name: cl_uint,
+            input_size: usize,
+            input: *const usize,
+            size: usize,
+            value: *mut usize,
+            needed: *mut usize,
+        ) -> cl_int;
+    }
+    let context = Context::new();
+    let source = |size| format!("__attribute__((intel_reqd_sub_group_size({size}))) kernel void k() {{}}");
+    assert!(context.build(source(12), "").unwrap_err().log.contains("is one of [4, 8, 16, 32, 64], not 12"));
+    let kernel = context.kernel(source(8), "");
+    let ask = |name, input: &[usize], count: usize| {
+        let (mut answer, bytes) = (vec![9; count], size_of_val(input));
+        let (kernel, room) = (kernel.raw, size_of_val(&answer[..]));
+        match unsafe {
+            clGetKernelSubGroupInfoKHR(
+                kernel,
+                null_mut(),
+                name,
+                bytes,
+                input.as_ptr(),
+                room,
+                answer.as_mut_ptr(),
+                null_mut(),
+            )
+        } {
+            CL_SUCCESS => Ok(answer),
+            error => Err(error),
+        }
+    };
+    let [most_lanes, count, local_size, most_count, required] = [0x2033, 0x2034, 0x11b8, 0x11b9, 0x410a];
+    assert_eq!((ask(most_lanes, &[3], 1), ask(required, &[], 1)), (Ok(vec![8]), Ok(vec![8])));
+    assert_eq!((ask(count, &[5, 5], 1), ask(count, &[], 1)), (Ok(vec![4]), Err(CL_INVALID_VALUE)));
+    assert_eq!((ask(local_size, &[3], 2), ask(local_size, &[129], 2)), (Ok(vec![24, 1]), Ok(vec![0, 0])));
+    assert_eq!(ask(most_count, &[], 1), Ok(vec![128]));
+}

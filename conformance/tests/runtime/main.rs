@@ -7,3 +7,4 @@ mod installation;
 mod kernels;
 mod memory;
 mod programs;
+mod unified_memory;

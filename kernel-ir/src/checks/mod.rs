@@ -130,6 +130,13 @@ pub fn instrument(module: &mut Module, checks: Checks) -> Catalogue {
     this.catalogue
 }
 
+/// Removes what front ends add only for the checks. Every module needs it, after any [`instrument`].
+pub fn finish(module: &mut Module) {
+    for Function { blocks, values, .. } in module.functions.values_mut() {
+        blocks.values_mut().for_each(|block| block.insts.retain(|&value| values[value].op != Op::Unset));
+    }
+}
+
 fn traits_of(function: &Function, known: &SecondaryMap<Func, Traits>) -> Traits {
     let mut traits = Traits::default();
     for value in function.insts() {
@@ -145,6 +152,8 @@ fn traits_of(function: &Function, known: &SecondaryMap<Func, Traits>) -> Traits 
             _ => {}
         }
     }
+    // Arithmetic on atomic floats is a loop of compare-and-swaps, but no more a lock than that on integers.
+    traits.hands_over &= !(function.library && function.name.starts_with("atomic_fetch_"));
     traits
 }
 

@@ -54,6 +54,7 @@ impl Rewriter<'_, '_> {
         let mut slots: FxHashSet<Slot> = b.slots.keys().filter(|&slot| b.slots[slot].bytes == 8).collect();
         let other_uses = b.insts().flat_map(|value| match (b.op(value), b.args(value)) {
             (Op::Load(_), _) if b.ty(value) == Type::PTR => &[],
+            (Op::Unset, _) => &[],
             (Op::Store(_), args) if b.ty(args[1]) == Type::PTR => &args[1..],
             (_, args) => args,
         });

@@ -234,6 +234,7 @@ impl Rewriter<'_, '_> {
                 self.b.keep(value);
                 self.move_marks(op, &[target]);
             }
+            Op::Unset => self.unset(args[0]),
             Op::Barrier => {
                 self.check_barrier(args[0]);
                 self.b.keep(value);

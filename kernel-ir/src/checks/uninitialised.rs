@@ -19,12 +19,25 @@ impl Rewriter<'_, '_> {
         if !self.has(Check::Uninitialised) || bytes == 0 {
             return self.b.bits(Type::PTR, 0);
         }
+        let marks = self.b.temporary(bytes, align);
+        self.set_marks(marks, bytes);
+        marks
+    }
+
+    fn set_marks(&mut self, marks: Value, bytes: u32) {
         let ones = &mut self.shared.module.globals[self.shared.ones];
         ones.bytes = ones.bytes.max(bytes.into());
         ones.initial.resize(ones.bytes as usize, u8::MAX);
-        let (marks, ones) = (self.b.temporary(bytes, align), self.b.global_address(self.shared.ones));
+        let ones = self.b.global_address(self.shared.ones);
         self.b.emit(Op::Copy { to: Space::Private, from: Space::Constant, bytes }, Type::VOID, &[marks, ones]);
-        marks
+    }
+
+    /// Forgets what a variable held on the last turn of its loop.
+    pub(super) fn unset(&mut self, address: Value) {
+        if let (Op::SlotAddress(slot), true) = (self.b.op(address), self.has(Check::Uninitialised)) {
+            let (marks, bytes) = (self.pointer(address).marks, self.b.slots[slot].bytes);
+            self.set_marks(marks, bytes);
+        }
     }
 
     pub(super) fn require_initialised(&mut self, value: Value, sink: Sink, object: Option<Value>) {

@@ -151,6 +151,7 @@ impl<'a> Reader<'a> {
                 Op::Agreed,
                 Op::Prefetch,
                 Op::Fence,
+                Op::Unset,
                 Op::Barrier,
             ]
             .into_iter()

@@ -121,7 +121,12 @@ impl Vectoriser<'_> {
                 self.b.select(wins, y, x)
             }
         };
-        let picks = (0..lanes).map(|lane| if step.sources(lane).is_some() { lane } else { lanes + lane });
-        self.b.shuffle(&[combined, vector], &picks.collect::<Vec<_>>())
+        if (0..lanes).all(|lane| step.sources(lane).is_some()) {
+            return combined;
+        }
+        // A selection, since later shuffles would be traced through a shuffle to all the steps before.
+        let takes_part =
+            self.b.lane_bits(crate::Scalar::Bool, (0..lanes).map(|lane| step.sources(lane).is_some().into()));
+        self.b.select(takes_part, combined, vector)
     }
 }

@@ -86,3 +86,15 @@ kernel void pointers(global int *out, global int *svm) {
     sincos(1.0f, &cosine);
     outside[100 + ID] = *aligned + greetings[ID % 2][2] + svm[-8] + cosine;
 }
+
+__attribute__((intel_reqd_sub_group_size(4))) kernel void sub_group_barriers(global int *out, local int *scratch) {
+    scratch[LID] = out[ID] = ID;
+    for (int turn = 0; turn <= get_sub_group_id(); turn++) {
+        sub_group_barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+        int other = scratch[LID ^ 1] + out[ID ^ 2];
+        sub_group_barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+        scratch[LID] = out[ID] = other;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+    out[ID] = scratch[15 - LID];
+}

@@ -43,3 +43,20 @@ kernel void half_atomic(void) {
     if (LID == 0) count = 0;
     if (LID == 1) atomic_inc(&count); //! data-race: atomic write at index 0 of local `count`
 }
+
+__attribute__((intel_reqd_sub_group_size(4))) kernel void beyond_the_sub_group(global int *out, local int *scratch) {
+    scratch[LID] = ID;
+    sub_group_barrier(CLK_LOCAL_MEM_FENCE);
+    out[ID] = scratch[LID ^ 4]; //! data-race: of local `scratch`
+}
+
+kernel void shuffles_order_nothing(global int *out, local int *scratch) {
+    scratch[LID] = ID;
+    int other = sub_group_shuffle_xor((int)LID, 1);
+    out[ID] = scratch[other]; //! data-race: of local `scratch`
+}
+
+kernel void float_atomics_are_no_lock(global atomic_float *total, local int *scratch) {
+    atomic_fetch_add(total, 1.0f);
+    scratch[LID / 2] = ID; //! data-race: of local `scratch`
+}

@@ -45,3 +45,21 @@ kernel void buffers(global int *out, global int *fresh, global int *partial) {
     out[ID] = partial[32]; //! uninitialised-value: global memory
     atomic_inc(fresh + ID); //! uninitialised-value: in global `fresh`
 }
+
+kernel void declared_in_a_loop(global int *out) {
+    for (int turn = 0; turn < 2; turn++) {
+        int first;
+        if (turn == 0) first = 1;
+        out[ID] = first; //! uninitialised-value: global memory
+    }
+}
+
+kernel void from_other_lanes(global int *out) {
+    int value;
+    if (LID < 4) value = 1;
+    out[ID] = sub_group_broadcast(value, 3);
+    out[ID] = sub_group_broadcast(value, 4); //! uninitialised-value: global memory
+    int sum = sub_group_scan_inclusive_add(value);
+    if (LID < 4) out[ID] = sum;
+    out[ID] = sub_group_reduce_max(value); //! uninitialised-value: global memory
+}
