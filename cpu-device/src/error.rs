@@ -12,7 +12,7 @@ pub enum Error {
     UnknownHostFunction(String),
     #[error("cannot load the debug image: {0}")]
     DebugImage(String),
-    #[error("the AVX2 back end cannot take the kernel: {0}")]
+    #[error("the wide back end cannot take the kernel: {0}")]
     NotWide(String),
     #[error("internal error: cannot generate code for `{function}`: {reason}")]
     CodeGeneration { function: String, reason: String },

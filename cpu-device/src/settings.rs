@@ -33,11 +33,12 @@ pub struct Settings {
     pub isa: Option<Isa>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Isa {
     /// 128-bit vectors, from Cranelift alone.
     Baseline,
     Avx2,
+    Avx512,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,7 +65,7 @@ pub fn get() -> &'static Settings {
             "CLIFT_TIER",
             &[("quick", Tier::Quick), ("vector", Tier::Vector), ("specialised", Tier::Specialised)],
         ),
-        isa: choice("CLIFT_ISA", &[("baseline", Isa::Baseline), ("avx2", Isa::Avx2)]),
+        isa: choice("CLIFT_ISA", &[("baseline", Isa::Baseline), ("avx2", Isa::Avx2), ("avx512", Isa::Avx512)]),
     });
     &SETTINGS
 }

@@ -9,6 +9,7 @@ use kernel_ir::passes::{checked, expand_atomics, hoist, prefetch, sink, tidy};
 use kernel_ir::{Func, Function};
 
 pub(crate) use link::{Code, Machine};
+use wide::Level;
 
 use crate::Error;
 use crate::program::Linked;
@@ -17,32 +18,34 @@ use crate::settings::{self, Isa};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Backend {
     Cranelift,
-    Wide,
+    Wide(Level),
 }
 
 impl Backend {
     /// The back end for optimised code on this machine.
     pub fn best() -> Self {
-        if settings::get().isa != Some(Isa::Baseline) && wide::is_available() { Self::Wide } else { Self::Cranelift }
+        let levels = [(Isa::Avx512, Level::Avx512), (Isa::Avx2, Level::Avx2)].into_iter();
+        let mut allowed = levels.filter(|&(isa, _)| settings::get().isa.is_none_or(|most| isa <= most));
+        allowed.find(|(_, level)| level.is_available()).map_or(Self::Cranelift, |(_, level)| Self::Wide(level))
     }
 
     pub fn target(self) -> Target {
         match self {
             Self::Cranelift => Target::BASELINE,
-            Self::Wide => wide::TARGET,
+            Self::Wide(level) => level.target(),
         }
     }
 
     /// The tidy `function` as this back end takes it.
     pub fn prepare(self, mut function: Function) -> Function {
-        if self == Self::Wide {
+        if self != Self::Cranelift {
             expand_atomics(&mut function, wide::has_atomic);
         }
         let mut legal = legalise(function, &self.target());
         tidy(&mut legal);
         hoist(&mut legal);
         sink(&mut legal);
-        if self == Self::Wide {
+        if self != Self::Cranelift {
             prefetch(&mut legal);
         }
         checked(&legal, "preparing for the back end");
@@ -75,7 +78,9 @@ pub(crate) fn machine_code(
             Backend::Cranelift => {
                 cranelift::compile(&legal, linked, &cranelift::Mode::Fast).map(|compiled| compiled.machine())
             }
-            Backend::Wide => wide::compile(&legal, linked).map_err(|wide::Unsupported(reason)| Error::NotWide(reason)),
+            Backend::Wide(level) => {
+                wide::compile(&legal, linked, level).map_err(|wide::Unsupported(reason)| Error::NotWide(reason))
+            }
         }
     };
     let entry = (None, compile(backend, entry)?);

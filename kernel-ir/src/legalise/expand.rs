@@ -81,7 +81,7 @@ impl Expander<'_> {
             (Op::Binary(op @ (SMulHigh | UMulHigh)), &[x, y]) => self.high_product(op, ty, x, y),
             (Op::Binary(op), &[x, y]) if ty.is_vector() && op.is_shift() => self.shift(op, ty, x, y),
             (Op::Binary(Mul), &[x, y]) if ty.is_vector() => self.product(ty, x, y),
-            (Op::Binary(op), &[x, y]) if ty.is_vector() && op.is_min_max() && ty.scalar == Scalar::I64 => {
+            (Op::Binary(op), &[x, y]) if ty.is_vector() && op.is_min_max() && self.lacks_i64(ty) => {
                 let is_less =
                     self.b.compare(if matches!(op, SMin | SMax) { Comparison::SLt } else { Comparison::ULt }, x, y);
                 Some(if matches!(op, SMin | UMin) {
@@ -94,6 +94,10 @@ impl Expander<'_> {
         }
     }
 
+    fn lacks_i64(&self, ty: Type) -> bool {
+        ty.scalar == Scalar::I64 && !self.target.full_integers
+    }
+
     /// Does an operation in integers of twice the width.
     fn widened(&mut self, op: BinaryOp, x: Value, y: Value, signed: bool) -> Value {
         let wide = Scalar::int(2 * self.b.ty(x).scalar.bits());
@@ -104,12 +108,13 @@ impl Expander<'_> {
     fn unary(&mut self, op: UnaryOp, ty: Type, x: Value) -> Option<Value> {
         let width = i64::from(ty.scalar.bits());
         let counted = match op {
-            UnaryOp::Abs if ty.scalar == Scalar::I64 => {
+            UnaryOp::Abs if self.lacks_i64(ty) => {
                 let sign = self.imm(AShr, x, 63);
                 let flipped = self.b.xor(x, sign);
                 return Some(self.b.sub(flipped, sign));
             }
             UnaryOp::Abs => return None,
+            UnaryOp::Clz if self.target.full_integers && width >= 32 => return None,
             UnaryOp::Clz => {
                 let smeared = (0..width.ilog2()).fold(x, |bits, step| {
                     let shifted = self.imm(LShr, bits, 1 << step);
@@ -123,6 +128,9 @@ impl Expander<'_> {
             }
             _ => x,
         };
+        if self.target.full_integers {
+            return (op != UnaryOp::Popcount).then(|| self.b.unary(UnaryOp::Popcount, counted));
+        }
         let fields = [0x5555_5555_5555_5555, 0x3333_3333_3333_3333, 0x0f0f_0f0f_0f0f_0f0f];
         let sum = (0..width.ilog2() as usize).fold(counted, |bits, step| {
             let shifted = self.imm(LShr, bits, 1 << step);
@@ -155,6 +163,7 @@ impl Expander<'_> {
     }
 
     fn product(&mut self, ty: Type, x: Value, y: Value) -> Option<Value> {
+        let is_short = |b: &Builder, operand| b.range(operand).is_within(0, u32::MAX.into());
         match ty.scalar {
             Scalar::I8 => {
                 let wide = self.widened(Mul, x, y, false);
@@ -167,10 +176,10 @@ impl Expander<'_> {
                 let [high, low] = [factor.ilog2(), factor.trailing_zeros()].map(|count| self.imm(Shl, x, count.into()));
                 Some(self.b.add(high, low))
             }
-            Scalar::I64 => {
+            Scalar::I64 if self.lacks_i64(ty) || [x, y].iter().all(|&operand| is_short(self.b, operand)) => {
                 let (low, mut crosses) = (self.b.binary(UMulHalves, x, y), self.b.int(ty, 0));
                 for (high, low) in [(x, y), (y, x)] {
-                    if !self.b.range(high).is_within(0, u32::MAX.into()) {
+                    if !is_short(self.b, high) {
                         let high = self.imm(LShr, high, 32);
                         let cross = self.b.binary(UMulHalves, high, low);
                         crosses = self.b.add(crosses, cross);
@@ -207,7 +216,14 @@ impl Expander<'_> {
         let width = i64::from(ty.scalar.bits());
         let constant = self.b.signed_constant(count).map(|count| count & (width - 1));
         let is_uniform = constant.is_some() || self.b.op(count) == Op::Splat;
+        let is_native = self.target.full_integers && width >= if op == Rotl { 32 } else { 16 };
         match (op, constant) {
+            (_, Some(count)) if is_native => Some(self.b.binary_imm(op, x, count)),
+            (Rotl, None) if is_native => None,
+            (_, None) if is_native => {
+                let count = self.b.binary_imm(And, count, width - 1);
+                Some(self.b.binary(op, x, count))
+            }
             (Rotl, Some(count)) if count % 8 == 0 => {
                 let (size, bytes) = (ty.scalar.bytes() as u16, self.b.bitcast(bytes_type(ty.bytes()), x));
                 let from = |byte: u16| byte / size * size + (byte + size - count as u16 / 8) % size;

@@ -48,6 +48,7 @@ impl Expander<'_> {
                 let wide = self.b.resize_int(x, I32, op == SToF);
                 self.cast(SToF, ty.scalar, wide)
             }
+            _ if is_vector && self.target.full_integers => return None,
             (UToF, I32, _) if !is_vector => {
                 let wide = self.b.resize_int(x, I64, false);
                 self.cast(SToF, ty.scalar, wide)

@@ -2,7 +2,7 @@
 
 use super::registers::{Registers, register_type};
 use super::shuffles::{Source, assemble};
-use crate::{Access, Builder, Scalar, Type, Value};
+use crate::{Access, Builder, Op, Scalar, Type, Value};
 
 /// The pieces, by offset, in which fewer than 16 bytes move. Floats go straight to and from vector registers.
 fn pieces(bytes: u32) -> impl Iterator<Item = (u32, Scalar)> {
@@ -13,6 +13,17 @@ fn pieces(bytes: u32) -> impl Iterator<Item = (u32, Scalar)> {
 
 fn half_of(register: Value, ty: Type, half: u16) -> impl Iterator<Item = Source> {
     (0..ty.lanes).map(move |lane| Some((register, half * ty.lanes + lane)))
+}
+
+/// The type of half of a register.
+fn half_type(ty: Type) -> Type {
+    ty.with_lanes(ty.lanes / 2)
+}
+
+/// The mask for the first `bytes` of a register, if one access under it is to replace several of the parts.
+fn leading_mask(b: &mut Builder, ty: Type, bytes: u32) -> Option<Value> {
+    let lanes = (0..ty.lanes.into()).map(|lane: u32| if lane * ty.scalar.bytes() < bytes { u64::MAX } else { 0 });
+    (bytes > 32).then(|| b.lane_bits(ty.as_int().scalar, lanes))
 }
 
 /// Each register's offset in memory, and how many of its bytes belong to the vector.
@@ -33,10 +44,14 @@ fn load_register(b: &mut Builder, ty: Type, bytes: u32, address: Value, access: 
     if bytes == ty.bytes() {
         return b.load(ty, address, access);
     }
+    if let Some(mask) = leading_mask(b, ty, bytes) {
+        return b.emit(Op::MaskedLoad(access), ty, &[address, mask]);
+    }
     if ty.bytes() > 16 {
-        let (half, upper) = (register_type(ty.scalar, 1), b.ptr_add_imm(address, 16));
-        let low = load_register(b, half, bytes.min(16), address, access);
-        let high = load_register(b, half, bytes.saturating_sub(16), upper, access);
+        let (half, size) = (half_type(ty), ty.bytes() / 2);
+        let upper = b.ptr_add_imm(address, size.into());
+        let low = load_register(b, half, bytes.min(size), address, access);
+        let high = load_register(b, half, bytes.saturating_sub(size), upper, access);
         return assemble(b, ty, &half_of(low, half, 0).chain(half_of(high, half, 0)).collect::<Vec<_>>());
     }
     let mut register = b.undef(ty);
@@ -60,12 +75,16 @@ fn store_register(b: &mut Builder, register: Value, bytes: u32, address: Value, 
     if bytes == ty.bytes() {
         return b.store(address, register, access);
     }
+    if let Some(mask) = leading_mask(b, ty, bytes) {
+        b.emit(Op::MaskedStore(access), Type::VOID, &[address, register, mask]);
+        return;
+    }
     if ty.bytes() > 16 {
-        let half = register_type(ty.scalar, 1);
-        for number in 0..bytes.div_ceil(16) {
+        let (half, size) = (half_type(ty), ty.bytes() / 2);
+        for number in 0..bytes.div_ceil(size) {
             let part = assemble(b, half, &half_of(register, half, number as u16).collect::<Vec<_>>());
-            let address = b.ptr_add_imm(address, (16 * number).into());
-            store_register(b, part, (bytes - 16 * number).min(16), address, access);
+            let address = b.ptr_add_imm(address, (size * number).into());
+            store_register(b, part, (bytes - size * number).min(size), address, access);
         }
         return;
     }

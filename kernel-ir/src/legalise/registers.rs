@@ -94,10 +94,12 @@ pub(super) enum Narrowing {
 pub(super) fn narrow(b: &mut Builder, target: &Target, vector: Registers, to: Scalar, how: Narrowing) -> Registers {
     let inverted = vector.inverted;
     let mut vector = normalise(b, target, vector);
-    if vector.ty.scalar == Scalar::I64 {
-        let halves = reinterpret(b, target, vector.clone(), Scalar::I32);
-        let low: Vec<Source> = (0..vector.ty.lanes).map(|lane| halves.lane(2 * lane)).collect();
-        vector = collect(b, Scalar::I32, target.lanes_per_register(vector.ty.with_scalar(Scalar::I32)), &low);
+    let permutes = how == Narrowing::Truncate && b.ty(vector.values[0]).bytes() == 64;
+    if permutes || vector.ty.scalar == Scalar::I64 {
+        let part = if permutes { to } else { Scalar::I32 };
+        let (parts, each) = (reinterpret(b, target, vector.clone(), part), vector.ty.scalar.bytes() / part.bytes());
+        let low: Vec<Source> = (0..vector.ty.lanes).map(|lane| parts.lane(each as u16 * lane)).collect();
+        vector = collect(b, part, target.lanes_per_register(vector.ty.with_scalar(part)), &low);
     }
     if how == Narrowing::Truncate && vector.ty.scalar != to {
         for register in &mut vector.values {

@@ -1,7 +1,7 @@
 //! Gathers lanes from any number of registers into one, with shuffles of two.
 //!
-//! Whole 16-byte halves move first, so that the rest never crosses between halves. Where more than two registers feed
-//! a result, the early steps prefer standard interleavings, which sibling results then share: a transposition comes
+//! Whole 16-byte halves move first, so that the rest never crosses between halves; a machine with 64-byte registers has
+//! no need of that. Where more than two registers feed a result, the early steps prefer standard interleavings, which sibling results then share: a transposition comes
 //! out at its textbook cost.
 
 use smallvec::SmallVec;
@@ -57,6 +57,9 @@ pub(super) fn assemble(b: &mut Builder, ty: Type, wanted: &[Source]) -> Value {
         let bits: Vec<u64> = lanes.iter().map(|source| bits(source).unwrap_or(filler)).collect();
         return b.lane_bits(ty.scalar, bits);
     }
+    if registers.iter().map(|&register| b.ty(register)).chain([ty]).any(|ty| ty.bytes() == 64) {
+        return permute(b, ty, registers, lanes);
+    }
     let per_half = (16 / ty.scalar.bytes()) as u16;
     let feeders: Vec<Vec<(Value, u16)>> = lanes
         .chunks(per_half.into())
@@ -67,7 +70,7 @@ pub(super) fn assemble(b: &mut Builder, ty: Type, wanted: &[Source]) -> Value {
     if registers.len() == 1 && crosses && ty.bytes() > 16 && ty.scalar.bytes() >= 4 {
         return shuffle(b, ty, &lanes);
     }
-    let mut operands: Vec<Value> = (0..most)
+    let operands: Vec<Value> = (0..most)
         .map(|number| {
             let half_lanes = |halves: &Vec<(Value, u16)>| {
                 let half = halves.get(number).copied();
@@ -81,10 +84,21 @@ pub(super) fn assemble(b: &mut Builder, ty: Type, wanted: &[Source]) -> Value {
         let number = feeders[usize::from(at / per_half)].partition_point(|&half| half < (register, lane / per_half));
         *source = Some((operands[number], at / per_half * per_half + lane % per_half));
     }
+    in_pairs(b, ty, operands, lanes, |b, pair, unit, lanes| combine(b, ty, per_half, pair, unit, lanes))
+}
+
+/// Combines `operands` two at a time until one shuffle gives `lanes`.
+fn in_pairs(
+    b: &mut Builder,
+    ty: Type,
+    mut operands: Vec<Value>,
+    mut lanes: Vec<Source>,
+    combine: impl Fn(&mut Builder, [Value; 2], u16, &mut [Source]) -> Value,
+) -> Value {
     let mut unit = 1;
     while operands.len() > 2 {
         let combined = operands.chunks(2).map(|pair| match *pair {
-            [x, y] => combine(b, ty, [x, y], unit, &mut lanes),
+            [x, y] => combine(b, [x, y], unit, &mut lanes),
             _ => pair[0],
         });
         operands = combined.collect();
@@ -93,10 +107,23 @@ pub(super) fn assemble(b: &mut Builder, ty: Type, wanted: &[Source]) -> Value {
     shuffle(b, ty, &lanes)
 }
 
+/// For a machine that can shuffle any lanes of two registers.
+fn permute(b: &mut Builder, ty: Type, operands: Vec<Value>, lanes: Vec<Source>) -> Value {
+    let widest = ty.with_lanes((64 / ty.scalar.bytes()) as u16);
+    in_pairs(b, ty, operands, lanes, |b, pair, unit, lanes| {
+        let each = pair.map(|register| b.ty(register).lanes);
+        if each[0] != each[1] || each[0] == widest.lanes {
+            return combine(b, widest, widest.lanes, pair, unit, lanes);
+        }
+        let joined = pair.into_iter().flat_map(|register| (0..each[0]).map(move |lane| Some((register, lane))));
+        let layout: Vec<Source> = joined.collect();
+        rearrange(b, ty.with_lanes(2 * each[0]), pair, Some(layout), lanes)
+    })
+}
+
 /// Makes one register that holds all that `lanes` needs from `pair`, and points `lanes` at it. `unit` is how many
-/// lanes earlier steps have brought together.
-fn combine(b: &mut Builder, ty: Type, pair: [Value; 2], unit: u16, lanes: &mut [Source]) -> Value {
-    let per_half = (16 / ty.scalar.bytes()) as u16;
+/// lanes earlier steps have brought together. No lane leaves its `per_half`.
+fn combine(b: &mut Builder, ty: Type, per_half: u16, pair: [Value; 2], unit: u16, lanes: &mut [Source]) -> Value {
     let is_ours = |source: &(Value, u16)| pair.contains(&source.0);
     let interleaved = |unit: u16, upper: u16| -> Vec<Source> {
         let source = |at: u16| {
@@ -109,9 +136,26 @@ fn combine(b: &mut Builder, ty: Type, pair: [Value; 2], unit: u16, lanes: &mut [
     let holds_all = |layout: &Vec<Source>| {
         lanes.iter().flatten().copied().filter(is_ours).all(|source| layout.contains(&Some(source)))
     };
-    let standard = (0..2).filter(|_| unit < per_half).map(|upper| interleaved(unit, upper)).find(holds_all);
-    let is_standard = standard.is_some();
-    let layout = standard.unwrap_or_else(|| lanes.iter().map(|source| source.filter(is_ours)).collect());
+    let alternate = |odd: u16| -> Vec<Source> {
+        (0..ty.lanes).map(|at| Some((pair[usize::from(2 * at / ty.lanes)], (2 * at + odd) % ty.lanes))).collect()
+    };
+    let interleavings = (0..2).filter(|_| unit < per_half).map(|upper| interleaved(unit, upper));
+    let standard = interleavings.chain((0..2).filter(|_| ty.bytes() == 64).map(alternate)).find(holds_all);
+    let is_level = pair.iter().all(|&register| b.ty(register) == ty);
+    rearrange(b, ty, pair, standard.filter(|_| is_level), lanes)
+}
+
+/// Shuffles `pair` into the `standard` layout, or else each lane to where `lanes` wants it, and points `lanes` there.
+fn rearrange(
+    b: &mut Builder,
+    ty: Type,
+    pair: [Value; 2],
+    standard: Option<Vec<Source>>,
+    lanes: &mut [Source],
+) -> Value {
+    let (is_standard, is_ours) = (standard.is_some(), |source: &(Value, u16)| pair.contains(&source.0));
+    let mut layout = standard.unwrap_or_else(|| lanes.iter().map(|source| source.filter(is_ours)).collect());
+    layout.resize(ty.lanes.into(), None);
     let combined = shuffle(b, ty, &layout);
     for (at, source) in lanes.iter_mut().enumerate().filter(|(_, source)| source.as_ref().is_some_and(is_ours)) {
         let place = layout.iter().position(|held| held == source).filter(|_| is_standard).unwrap_or(at);

@@ -302,7 +302,9 @@ impl Splitter<'_> {
     }
 
     fn mask_bits(&mut self, mut mask: Registers) -> Value {
-        if mask.ty.scalar == Scalar::I16 || (mask.values.len() > 2 && self.target.vector_bytes == 16) {
+        if (mask.ty.scalar == Scalar::I16 && !self.target.mask_registers)
+            || (mask.values.len() > 2 && self.target.vector_bytes == 16)
+        {
             mask = registers::resize_mask(&mut self.b, self.target, mask, Scalar::I8);
         }
         let mut bits = self.b.int(Type::I64, 0);
@@ -432,6 +434,9 @@ impl Splitter<'_> {
         use Comparison::*;
         let [x, y] = [x, y].map(|operand| self.vector(operand));
         let ty = x.ty.as_int();
+        if self.target.full_integers {
+            return self.each_register(Op::Compare(comparison), ty, &[x, y]);
+        }
         let (comparison, inverted, mut operands) = match comparison {
             Ne => (Eq, true, [x, y]),
             SLe => (SLt, true, [y, x]),

@@ -106,7 +106,8 @@ impl Vectoriser<'_> {
 
     /// The mask for a masked instruction on `ty`, if the machine has one that fits.
     fn machine_mask(&mut self, ty: Type, run: &Run) -> Option<Value> {
-        let fits = ty.scalar.bytes() >= 4 && self.wide(ty).bytes().is_multiple_of(16) && ty.lanes.is_power_of_two();
+        let has_lanes = ty.scalar.bytes() >= 4 || self.target.mask_registers;
+        let fits = has_lanes && self.wide(ty).bytes().is_multiple_of(16) && ty.lanes.is_power_of_two();
         let mask = run.mask.filter(|_| self.target.masked_memory && fits && run.stride == ty.bytes().into())?;
         Some(self.repeat(mask, ty.lanes))
     }

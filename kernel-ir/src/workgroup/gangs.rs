@@ -197,7 +197,7 @@ impl<'a> Versions<'a> {
         }
         let body = self.interior.as_ref().unwrap_or(&self.anywhere);
         let lanes =
-            (1 << (target.vector_bytes / 4).min(context.plan.typical[usize::from(context.axis)]).ilog2()) as u16;
+            (1 << (target.narrow_bytes() / 4).min(context.plan.typical[usize::from(context.axis)]).ilog2()) as u16;
         let longest = body
             .insts()
             .map(|value| body.ty(value))
@@ -205,7 +205,7 @@ impl<'a> Versions<'a> {
             .map(|ty| ty.bytes().next_power_of_two())
             .max();
         let packed = longest.map(|bytes| {
-            self.form(body, (target.vector_bytes / bytes).clamp(2, lanes.max(2).into()) as u16, false, target)
+            self.form(body, (target.narrow_bytes() / bytes).clamp(2, lanes.max(2).into()) as u16, false, target)
         });
         let forms = [self.form(body, lanes, longest.is_some(), target)].into_iter().chain(packed.filter(|_| lanes > 1));
         // The estimate knows nothing of mispredicted branches, which cost single work-items most.
@@ -319,7 +319,9 @@ impl<'a> Versions<'a> {
             _ => 16,
         };
         let (length, missing) = (typical[usize::from(self.context.axis)], missing_cycles(body));
-        let affordable = (WIDENED_SIZE_LIMIT / function.size()).clamp(1, 16) as u16 * narrow;
+        let affordable = (WIDENED_SIZE_LIMIT / function.size()).clamp(1, 16) as u16
+            * narrow
+            * (target.vector_bytes / target.narrow_bytes()) as u16;
         let widest = length.min(streams.min(affordable).into()) as u16;
         let in_gangs = |estimate: &Estimate, rows: u16, width: u16| {
             // A gang runs a loop for as long as its slowest lane does.

@@ -7,8 +7,9 @@ use regalloc2::{
     Allocation, Block, Edit, InstOrEdit, MachineEnv, OperandKind, PReg, PRegSet, RegClass, RegallocOptions,
 };
 
-use super::Unsupported;
-use super::instructions::{Arg, Base, Callee, Inst, Kind, SPILL_UNIT, Selected, VECTOR_BYTES, Width, integer, vector};
+use super::forms::Forms;
+use super::instructions::{Arg, Base, Callee, Inst, Kind, SPILL_UNIT, Selected, Width, integer, mask, vector};
+use super::{Level, Unsupported};
 use crate::backend::Machine;
 
 const CALLER_SAVED: [usize; 9] = [0, 1, 2, 6, 7, 8, 9, 10, 11];
@@ -26,14 +27,20 @@ const NOPS: [&[u8]; 8] = [
     &[0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0],
 ];
 
+/// The registers that a call may change. `k0` cannot mask an instruction.
+fn caller_saved(level: Level) -> impl Iterator<Item = PReg> {
+    let masks = (1..8).map(mask).filter(move |_| level == Level::Avx512);
+    (0..level.target().vector_registers as usize).map(vector).chain(CALLER_SAVED.map(integer)).chain(masks)
+}
+
 pub(super) fn encode(selected: &Selected) -> Result<Machine, Unsupported> {
-    let set = |registers: &mut dyn Iterator<Item = PReg>| registers.fold(PRegSet::empty(), PRegSet::with);
+    let level = selected.level;
+    let all_of = |class| {
+        let registers = caller_saved(level).chain(CALLEE_SAVED.map(integer));
+        registers.filter(|register| register.class() == class).fold(PRegSet::empty(), PRegSet::with)
+    };
     let environment = MachineEnv {
-        preferred_regs_by_class: [
-            set(&mut CALLER_SAVED.into_iter().chain(CALLEE_SAVED).map(integer)),
-            set(&mut (0..16).map(vector)),
-            PRegSet::empty(),
-        ],
+        preferred_regs_by_class: [RegClass::Int, RegClass::Float, RegClass::Vector].map(all_of),
         non_preferred_regs_by_class: [PRegSet::empty(); 3],
         scratch_by_class: [None; 3],
         fixed_stack_slots: Vec::new(),
@@ -42,13 +49,15 @@ pub(super) fn encode(selected: &Selected) -> Result<Machine, Unsupported> {
     let output = regalloc2::run(selected, &environment, &options)
         .map_err(|error| Unsupported(format!("register allocation failed: {error}")))?;
     let calls = selected.insts.iter().any(|inst| matches!(inst.kind, Kind::Call(_)));
-    let spills = if calls { (16 + CALLER_SAVED.len()) * VECTOR_BYTES } else { 0 };
+    let spills = if calls { caller_saved(level).count() * level.vector_bytes() } else { 0 };
     let align = selected.slot_align.max(64);
     let slots = (spills + output.num_spillslots * SPILL_UNIT).next_multiple_of(align);
     let frame_bytes = slots + selected.slot_bytes + align + 256;
     let machine = Machine { bytes: Vec::new(), calls: Vec::new(), lines: Vec::new(), frame_bytes };
     let mut writer = Writer {
+        level,
         encoder: Encoder::new(64),
+        forms: Forms::new(level == Level::Avx512),
         machine,
         spills: spills as i64,
         slots: slots as i64,
@@ -64,9 +73,24 @@ pub(super) fn encode(selected: &Selected) -> Result<Machine, Unsupported> {
 #[derive(Clone, Copy)]
 enum Placed {
     Register(Register),
-    Memory { base: Register, index: Register, scale: u8, offset: i64 },
+    Memory {
+        base: Register,
+        index: Register,
+        scale: u8,
+        offset: i64,
+    },
     Immediate(OpKind, i64),
     Distance,
+    /// These three are not operands, but change what the instruction does.
+    Mask(Register),
+    Zeroing,
+    Broadcast,
+}
+
+impl Placed {
+    fn register(self) -> Register {
+        if let Self::Register(register) = self { register } else { Register::None }
+    }
 }
 
 fn named(register: PReg, width: Width) -> Placed {
@@ -79,6 +103,8 @@ fn named(register: PReg, width: Width) -> Placed {
         (Width::Qword, number) => (Register::RAX, number),
         (Width::Xmm, number) => (Register::XMM0, number),
         (Width::Ymm, number) => (Register::YMM0, number),
+        (Width::Zmm, number) => (Register::ZMM0, number),
+        (Width::Mask, number) => (Register::K0, number),
     };
     Placed::Register(first + number as u32)
 }
@@ -88,7 +114,9 @@ fn at(base: Register, offset: i64) -> Placed {
 }
 
 struct Writer {
+    level: Level,
     encoder: Encoder,
+    forms: Forms,
     machine: Machine,
     /// Where the spill slots and the function's slots start in the frame.
     spills: i64,
@@ -100,11 +128,13 @@ struct Writer {
 }
 
 impl Writer {
-    fn write(&mut self, code: Code, operands: &[Placed]) {
-        let mut instruction = Instruction::with(code);
-        let mut pool_offset = None;
-        for (number, &operand) in (0..).zip(operands) {
+    fn write(&mut self, kind: impl Into<Kind>, operands: &[Placed]) {
+        let (mut instruction, mut pool_offset, mut number) = (Instruction::new(), None, 0);
+        for &operand in operands {
             match operand {
+                Placed::Mask(register) => instruction.set_op_mask(register),
+                Placed::Zeroing => instruction.set_zeroing_masking(true),
+                Placed::Broadcast => instruction.set_is_broadcast(true),
                 Placed::Register(register) => instruction.set_op_register(number, register),
                 Placed::Memory { base, index, scale, offset } => {
                     instruction.set_op_kind(number, OpKind::Memory);
@@ -121,7 +151,14 @@ impl Writer {
                     instruction.set_immediate_i64(number, value);
                 }
             }
+            number += u32::from(!matches!(operand, Placed::Mask(_) | Placed::Zeroing | Placed::Broadcast));
         }
+        let code = match kind.into() {
+            Kind::Plain(code) | Kind::Locked(code) => code,
+            Kind::Named(name) => self.forms.find(name, instruction, number),
+            kind => unreachable!("{kind:?} is not one instruction"),
+        };
+        instruction.set_code(code);
         let start = self.machine.bytes.len();
         self.encoder.set_buffer(std::mem::take(&mut self.machine.bytes));
         let length =
@@ -211,7 +248,7 @@ impl Writer {
             }
         }
         let bytes = &mut self.machine.bytes;
-        bytes.resize(bytes.len().next_multiple_of(VECTOR_BYTES), 0);
+        bytes.resize(bytes.len().next_multiple_of(self.level.vector_bytes()), 0);
         let pool = bytes.len() as i64;
         bytes.extend(&selected.pool);
         let jumps = self.jumps.iter().map(|&(end, target)| (end - 4, end, starts[target.index()] as i64));
@@ -231,28 +268,15 @@ impl Writer {
 
     fn copy(&mut self, from: Allocation, to: Allocation) {
         let class = from.as_reg().or(to.as_reg()).expect("the allocator never copies from memory to memory").class();
-        let width = if class == RegClass::Int { Width::Qword } else { Width::Ymm };
-        self.transfer(self.place(from, width), self.place(to, width), class);
-    }
-
-    fn transfer(&mut self, from: Placed, to: Placed, class: RegClass) {
-        let code = match (class, to) {
-            (RegClass::Int, Placed::Register(_)) => Code::Mov_r64_rm64,
-            (RegClass::Int, _) => Code::Mov_rm64_r64,
-            (_, Placed::Register(_)) => Code::VEX_Vmovups_ymm_ymmm256,
-            _ => Code::VEX_Vmovups_ymmm256_ymm,
-        };
-        self.write(code, &[to, from]);
+        let (name, width) = self.level.copy(class);
+        self.write(name, &[self.place(to, width), self.place(from, width)]);
     }
 
     fn inst(&mut self, inst: &Inst, allocations: &[Allocation]) {
         self.machine.lines.push((self.machine.bytes.len() as u32, inst.loc));
-        let code = match inst.kind {
-            Kind::Plain(code) => code,
-            Kind::Locked(code) => {
-                self.machine.bytes.push(0xf0);
-                code
-            }
+        match inst.kind {
+            Kind::Plain(_) | Kind::Named(_) => {}
+            Kind::Locked(_) => self.machine.bytes.push(0xf0),
             Kind::Call(callee) => {
                 let result =
                     inst.operands().iter().zip(allocations).find(|(operand, _)| operand.kind() == OperandKind::Def);
@@ -260,12 +284,18 @@ impl Writer {
             }
             Kind::Return => return self.epilogue(),
             Kind::Entry | Kind::Jump | Kind::Branch(_) => return,
-        };
+        }
         let mut rest = allocations.iter().copied();
         let mut next = |width| self.place(rest.next().unwrap_or(Allocation::none()), width);
-        let mut operands = smallvec::SmallVec::<[Placed; 4]>::new();
+        let mut operands = smallvec::SmallVec::<[Placed; 6]>::new();
         for &arg in &inst.args {
             operands.extend(match arg {
+                Arg::Repeated(_) => Some(Placed::Broadcast),
+                Arg::ZeroedBut(_) => Some(Placed::Zeroing),
+                _ => None,
+            });
+            operands.extend(match arg {
+                Arg::Where(_) | Arg::ZeroedBut(_) => Some(Placed::Mask(next(Width::Mask).register())),
                 Arg::Use(_, width) | Arg::Either(_, width) | Arg::Def(_, width) => Some(next(width)),
                 Arg::Update(_, _, width) => Some([next(width), next(width)][1]),
                 Arg::Count(_) => Some(next(Width::Byte)),
@@ -278,9 +308,8 @@ impl Writer {
                 Arg::Imm(value, Width::Qword) => Some(Placed::Immediate(OpKind::Immediate32to64, value)),
                 Arg::Imm(value, _) => Some(Placed::Immediate(OpKind::Immediate32, value)),
                 Arg::Imm64(value) => Some(Placed::Immediate(OpKind::Immediate64, value as i64)),
-                Arg::Memory(address) => {
-                    let mut register =
-                        || if let Placed::Register(register) = next(Width::Qword) { register } else { Register::None };
+                Arg::Memory(address) | Arg::Repeated(address) => {
+                    let mut register = || next(Width::Qword).register();
                     let (base, offset) = match address.base {
                         Base::Register(_) => (register(), 0),
                         Base::Frame => (Register::RSP, self.slots),
@@ -291,18 +320,18 @@ impl Writer {
                 }
             });
         }
-        self.write(code, &operands);
+        self.write(inst.kind, &operands);
     }
 
     fn call(&mut self, callee: Callee, result: Option<PReg>) {
-        let registers = (0..16)
-            .map(|number| (vector(number), Width::Ymm))
-            .chain(CALLER_SAVED.map(|number| (integer(number), Width::Qword)));
-        let kept = registers.zip((0..).step_by(VECTOR_BYTES)).filter(|&((register, _), _)| Some(register) != result);
-        let kept: Vec<_> = kept
-            .map(|((register, width), offset)| (named(register, width), at(Register::RSP, offset), register.class()))
-            .collect();
-        kept.iter().for_each(|&(register, home, class)| self.transfer(register, home, class));
+        let level = self.level;
+        let with_home = |(register, offset): (PReg, i64)| {
+            let (name, width) = level.copy(register.class());
+            (name, named(register, width), at(Register::RSP, offset))
+        };
+        let registers = caller_saved(level).filter(|&register| Some(register) != result);
+        let kept: Vec<_> = registers.zip((0..).step_by(level.vector_bytes())).map(with_home).collect();
+        kept.iter().for_each(|&(name, register, home)| self.write(name, &[home, register]));
         self.write(Code::VEX_Vzeroupper, &[]);
         match callee {
             Callee::Address(address) => {
@@ -317,6 +346,6 @@ impl Writer {
                 self.machine.calls.push((end - 4, function));
             }
         }
-        kept.iter().for_each(|&(register, home, class)| self.transfer(home, register, class));
+        kept.iter().for_each(|&(name, register, home)| self.write(name, &[register, home]));
     }
 }

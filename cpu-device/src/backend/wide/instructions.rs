@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 
-use iced_x86::Code;
+use iced_x86::{Code, Mnemonic};
 use kernel_ir::{Func, Loc};
 use regalloc2::{Block, InstRange, Operand, OperandKind, PReg, PRegSet, RegClass, VReg};
 use smallvec::SmallVec;
+
+use super::Level;
 
 pub(super) const RAX: PReg = integer(0);
 pub(super) const RDX: PReg = integer(2);
@@ -19,9 +21,28 @@ pub(super) const fn vector(number: usize) -> PReg {
     PReg::new(number, RegClass::Float)
 }
 
-/// The bytes of a spill slot for each class of register.
+/// The allocator's third class holds the mask registers.
+pub(super) const fn mask(number: usize) -> PReg {
+    PReg::new(number, RegClass::Vector)
+}
+
+/// The bytes of the smallest spill slot.
 pub(super) const SPILL_UNIT: usize = 8;
-pub(super) const VECTOR_BYTES: usize = 32;
+
+impl Level {
+    pub(super) fn vector_bytes(self) -> usize {
+        self.target().vector_bytes as usize
+    }
+
+    /// The instruction that copies a whole register, to or from another or memory.
+    pub(super) fn copy(self, class: RegClass) -> (Mnemonic, Width) {
+        match class {
+            RegClass::Int => (Mnemonic::Mov, Width::Qword),
+            RegClass::Float => (Mnemonic::Vmovups, if self == Self::Avx512 { Width::Zmm } else { Width::Ymm }),
+            RegClass::Vector => (Mnemonic::Kmovq, Width::Mask),
+        }
+    }
+}
 
 /// How much of a register an instruction names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,6 +53,8 @@ pub(super) enum Width {
     Qword,
     Xmm,
     Ymm,
+    Zmm,
+    Mask,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -65,6 +88,12 @@ pub(super) enum Arg {
     /// A shift count in `cl`.
     Count(VReg),
     Memory(Address),
+    /// One lane in memory, for every lane.
+    Repeated(Address),
+    /// The mask register that says which lanes the instruction works on.
+    Where(VReg),
+    /// Likewise, and the others become zero.
+    ZeroedBut(VReg),
     Imm8(u8),
     /// Sign-extended to the width.
     Imm(i64, Width),
@@ -80,6 +109,8 @@ pub(super) enum Callee {
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Kind {
     Plain(Code),
+    /// Whichever form of it takes the operands.
+    Named(Mnemonic),
     Locked(Code),
     /// Defines the parameters.
     Entry,
@@ -89,6 +120,18 @@ pub(super) enum Kind {
     /// Goes to the first successor by the first jump, or to the second by its opposite.
     Branch([Code; 2]),
     Return,
+}
+
+impl From<Code> for Kind {
+    fn from(code: Code) -> Self {
+        Self::Plain(code)
+    }
+}
+
+impl From<Mnemonic> for Kind {
+    fn from(name: Mnemonic) -> Self {
+        Self::Named(name)
+    }
 }
 
 pub(super) struct Inst {
@@ -103,7 +146,9 @@ impl Inst {
         let mut operands = SmallVec::new();
         for &arg in args {
             match arg {
-                Arg::Use(register, _) => operands.push(Operand::reg_use(register)),
+                Arg::Use(register, _) | Arg::Where(register) | Arg::ZeroedBut(register) => {
+                    operands.push(Operand::reg_use(register))
+                }
                 Arg::Either(register, _) => operands.push(Operand::any_use(register)),
                 Arg::Def(register, _) => operands.push(Operand::reg_def(register)),
                 Arg::Update(old, new, _) => {
@@ -111,7 +156,7 @@ impl Inst {
                 }
                 Arg::Count(register) => operands.push(Operand::reg_fixed_use(register, integer(1))),
                 Arg::Implicit(operand) => operands.push(operand),
-                Arg::Memory(Address { base, index, .. }) => {
+                Arg::Memory(Address { base, index, .. }) | Arg::Repeated(Address { base, index, .. }) => {
                     let base = if let Base::Register(base) = base { Some(base) } else { None };
                     operands.extend(base.into_iter().chain(index.map(|(index, _)| index)).map(Operand::reg_use));
                 }
@@ -149,6 +194,7 @@ pub(super) struct BlockData {
 
 #[derive(Default)]
 pub(super) struct Selected {
+    pub level: Level,
     pub insts: Vec<Inst>,
     pub blocks: Vec<BlockData>,
     pub registers: usize,
@@ -212,7 +258,7 @@ impl regalloc2::Function for Selected {
     }
 
     fn spillslot_size(&self, class: RegClass) -> usize {
-        if class == RegClass::Int { 1 } else { VECTOR_BYTES / SPILL_UNIT }
+        if class == RegClass::Float { self.level.vector_bytes() / SPILL_UNIT } else { 1 }
     }
 
     fn is_block_cold(&self, block: Block) -> bool {

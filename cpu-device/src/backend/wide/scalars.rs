@@ -1,11 +1,25 @@
 //! Instructions on integers, conditions and atomics.
 
-use iced_x86::Code;
+use iced_x86::{Code, Mnemonic};
 use kernel_ir::{AtomicOp, BinaryOp, CastOp, Comparison, Op, Scalar, Type, UnaryOp, Value};
 use regalloc2::{Operand, VReg};
 
 use super::instructions::{Address, Arg, Base, Kind, RAX, RDX, Width};
-use super::select::{Selector, codes, sized, width};
+use super::select::{Selector, width};
+
+/// A pair of codes, for 32 and 64 bits.
+macro_rules! codes {
+    (integer $name:ident) => { pastey::paste!([Code::[<$name _r32_rm32>], Code::[<$name _r64_rm64>]]) };
+    (integer_imm $name:ident) => { pastey::paste!([Code::[<$name _rm32_imm32>], Code::[<$name _rm64_imm32>]]) };
+    ($name:ident, $narrow:ident, $wide:ident) => {
+        pastey::paste!([Code::[<VEX_ $name _ $narrow>], Code::[<VEX_ $name _ $wide>]])
+    };
+}
+
+/// The one of a pair of codes that suits `ty`.
+fn sized(codes: [Code; 2], ty: Type) -> Code {
+    codes[usize::from(width(ty) == Width::Qword)]
+}
 
 macro_rules! conditions {
     ($($name:ident $suffix:ident / $opposite:ident $opposite_suffix:ident,)*) => { pastey::paste! {
@@ -80,10 +94,7 @@ impl Selector<'_> {
         if comparison.is_float() {
             // With the operands swapped, an unordered result fails the test.
             let args = [self.used(y), self.operand(x)];
-            self.emit(
-                if ty == Type::F32 { Code::VEX_Vucomiss_xmm_xmmm32 } else { Code::VEX_Vucomisd_xmm_xmmm64 },
-                &args,
-            );
+            self.emit(if ty == Type::F32 { Mnemonic::Vucomiss } else { Mnemonic::Vucomisd }, &args);
             return Condition::of(comparison, true);
         }
         let swapped = self.source.is_constant(x);

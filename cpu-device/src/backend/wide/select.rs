@@ -4,38 +4,41 @@
 //! asked for its register and is left out.
 
 use iced_x86::Code;
+use iced_x86::Mnemonic::{self, Vmovsd, Vmovss, Vmovups, Vxorps};
 use kernel_ir::analysis::Loops;
 use kernel_ir::{BinaryOp, Block, CastOp, Function, Op, SecondaryMap, Slot, Terminator, Type, Value};
 use regalloc2::{Operand, RegClass, VReg};
 use rustc_hash::FxHashMap;
 
-use super::Unsupported;
 use super::instructions::{
     self, Address, Arg, Base, BlockData, Callee, INTEGER_ARGUMENTS, Inst, Kind, RAX, Selected, Width,
 };
+use super::{Level, Unsupported};
 use crate::program::Linked;
 
-/// A pair of codes: for `xmm` and `ymm` registers, or for 32 and 64 bits.
-macro_rules! codes {
-    (vector $name:ident) => { codes!($name, xmm_xmm_xmmm128, ymm_ymm_ymmm256) };
-    (vector_imm $name:ident) => { codes!($name, xmm_xmm_xmmm128_imm8, ymm_ymm_ymmm256_imm8) };
-    (unary $name:ident) => { codes!($name, xmm_xmmm128, ymm_ymmm256) };
-    (unary_imm $name:ident) => { codes!($name, xmm_xmmm128_imm8, ymm_ymmm256_imm8) };
-    (integer $name:ident) => { pastey::paste!([Code::[<$name _r32_rm32>], Code::[<$name _r64_rm64>]]) };
-    (integer_imm $name:ident) => { pastey::paste!([Code::[<$name _rm32_imm32>], Code::[<$name _rm64_imm32>]]) };
-    ($name:ident, $narrow:ident, $wide:ident) => {
-        pastey::paste!([Code::[<VEX_ $name _ $narrow>], Code::[<VEX_ $name _ $wide>]])
-    };
-}
-pub(super) use codes;
-
-pub(super) fn select(source: &Function, linked: &Linked) -> Result<Selected, Unsupported> {
+pub(super) fn select(source: &Function, linked: &Linked, level: Level) -> Result<Selected, Unsupported> {
     let loops = Loops::new(source);
-    let (registers, uses, epochs, slots, pool_offsets, pending, out) = Default::default();
-    let (homes, block, epoch) = (source.homes(), Function::ENTRY, 0);
-    let mut selector =
-        Selector { source, linked, homes, registers, uses, epochs, slots, pool_offsets, pending, out, block, epoch };
+    let (registers, uses, epochs, slots, pool_offsets, pending, is_mask) = Default::default();
+    let (homes, block, epoch, out) = (source.homes(), Function::ENTRY, 0, Selected { level, ..Selected::default() });
+    let mut selector = Selector {
+        source,
+        linked,
+        homes,
+        registers,
+        is_mask,
+        uses,
+        epochs,
+        slots,
+        pool_offsets,
+        pending,
+        out,
+        block,
+        epoch,
+    };
     selector.survey(&loops);
+    if selector.has_avx512() {
+        selector.find_masks(&loops);
+    }
     let mut blocks: Vec<_> =
         loops.order.iter().rev().map(|&block| selector.block(&loops, block)).collect::<Result<_, _>>()?;
     let mut selected = selector.out;
@@ -54,6 +57,7 @@ pub(super) fn in_vector_register(ty: Type) -> bool {
 /// Narrow integers live in 32-bit registers whose upper bits mean nothing.
 pub(super) fn width(ty: Type) -> Width {
     match ty.bytes() {
+        64 => Width::Zmm,
         32 => Width::Ymm,
         _ if in_vector_register(ty) => Width::Xmm,
         8 => Width::Qword,
@@ -61,9 +65,9 @@ pub(super) fn width(ty: Type) -> Width {
     }
 }
 
-/// The one of a pair of codes that suits `ty`.
-pub(super) fn sized(codes: [Code; 2], ty: Type) -> Code {
-    codes[usize::from(matches!(width(ty), Width::Ymm | Width::Qword))]
+/// The one of an instruction's names that is for lanes of 1, 2, 4 or 8 bytes, as `ty` has.
+pub(super) fn by_lane(ty: Type, names: [Mnemonic; 4]) -> Mnemonic {
+    names[ty.scalar.bytes().ilog2() as usize]
 }
 
 pub(super) struct Selector<'a> {
@@ -71,6 +75,8 @@ pub(super) struct Selector<'a> {
     linked: &'a Linked,
     homes: SecondaryMap<Value, Option<Block>>,
     registers: SecondaryMap<Value, Option<VReg>>,
+    /// The values that live in mask registers.
+    pub is_mask: SecondaryMap<Value, bool>,
     uses: SecondaryMap<Value, u32>,
     /// How many blocks and effects come before each instruction. A load may move within one epoch.
     epochs: SecondaryMap<Value, u32>,
@@ -84,6 +90,10 @@ pub(super) struct Selector<'a> {
 }
 
 impl Selector<'_> {
+    pub fn has_avx512(&self) -> bool {
+        self.out.level == Level::Avx512
+    }
+
     fn survey(&mut self, loops: &Loops) {
         let (source, mut epoch) = (self.source, 0);
         for &block in &loops.order {
@@ -149,30 +159,42 @@ impl Selector<'_> {
     }
 
     pub fn fresh(&mut self, ty: Type) -> VReg {
+        self.fresh_of(if in_vector_register(ty) { RegClass::Float } else { RegClass::Int })
+    }
+
+    pub fn fresh_of(&mut self, class: RegClass) -> VReg {
         self.out.registers += 1;
-        VReg::new(self.out.registers - 1, if in_vector_register(ty) { RegClass::Float } else { RegClass::Int })
+        VReg::new(self.out.registers - 1, class)
     }
 
     pub fn push(&mut self, kind: Kind, args: &[Arg]) {
         self.pending.push(Inst::new(kind, args));
     }
 
-    pub fn emit(&mut self, code: Code, args: &[Arg]) {
-        self.push(Kind::Plain(code), args);
+    pub fn emit(&mut self, code: impl Into<Kind>, args: &[Arg]) {
+        self.push(code.into(), args);
     }
 
     /// Emits an instruction that defines its first operand, and gives that.
-    pub fn compute(&mut self, code: Code, ty: Type, args: &[Arg]) -> VReg {
+    pub fn compute(&mut self, code: impl Into<Kind>, ty: Type, args: &[Arg]) -> VReg {
         let result = self.fresh(ty);
         self.emit(code, &[&[Arg::Def(result, width(ty))], args].concat());
         result
     }
 
     /// Emits an instruction that changes its first operand, and gives the new value.
-    pub fn update(&mut self, code: Code, ty: Type, old: VReg, args: &[Arg]) -> VReg {
+    pub fn update(&mut self, code: impl Into<Kind>, ty: Type, old: VReg, args: &[Arg]) -> VReg {
         let new = self.fresh(ty);
         self.emit(code, &[&[Arg::Update(old, new, width(ty))], args].concat());
         new
+    }
+
+    /// The register that an instruction or a parameter defines.
+    pub fn home(&mut self, value: Value) -> VReg {
+        let register = self.registers[value].unwrap_or_else(|| {
+            if self.is_mask[value] { self.fresh_of(RegClass::Vector) } else { self.fresh(self.source.ty(value)) }
+        });
+        *self.registers[value].insert(register)
     }
 
     /// A floating value is made anew for each use, and so never holds a register for long.
@@ -180,10 +202,8 @@ impl Selector<'_> {
         let (source, value) = (self.source, self.resolve(value));
         let ty = source.ty(value);
         match source.op(value) {
-            _ if !source.is_floating(value) => {
-                let register = self.registers[value].unwrap_or_else(|| self.fresh(ty));
-                *self.registers[value].insert(register)
-            }
+            _ if self.is_mask[value] => self.mask_as_vector(value),
+            _ if !source.is_floating(value) => self.home(value),
             Op::SlotAddress(_) => {
                 let address = self.address(value);
                 self.compute(Code::Lea_r64_m, ty, &[address])
@@ -193,7 +213,7 @@ impl Selector<'_> {
             Op::Const(0) | Op::Undef => self.zero(),
             _ => {
                 let constant = self.constant(&source.constant_bytes(value));
-                self.compute(sized(codes!(unary Vmovups), ty), ty, &[constant])
+                self.compute(Vmovups, ty, &[constant])
             }
         }
     }
@@ -208,12 +228,12 @@ impl Selector<'_> {
     }
 
     pub fn zero(&mut self) -> VReg {
-        self.compute(Code::VEX_Vxorps_xmm_xmm_xmmm128, Type::F32, &[Arg::Same(Width::Xmm); 2])
+        self.compute(Vxorps, Type::F32, &[Arg::Same(Width::Xmm); 2])
     }
 
     /// `pattern`, repeated to fill a whole register, in the pool.
     pub fn constant(&mut self, pattern: &[u8]) -> Arg {
-        let bytes: Vec<u8> = pattern.iter().copied().cycle().take(instructions::VECTOR_BYTES).collect();
+        let bytes: Vec<u8> = pattern.iter().copied().cycle().take(self.out.level.vector_bytes()).collect();
         let offset = *self.pool_offsets.entry(bytes).or_insert_with_key(|bytes| {
             self.out.pool.extend(bytes);
             (self.out.pool.len() - bytes.len()) as i32
@@ -239,7 +259,7 @@ impl Selector<'_> {
         match self.foldable_load(value, bytes) {
             Some(address) => self.address(address),
             None if self.source.is_constant(resolved) => self.constant(&self.source.constant_bytes(resolved)),
-            None if matches!(width, Width::Xmm | Width::Ymm) => Arg::Either(self.register(value), width),
+            None if matches!(width, Width::Xmm | Width::Ymm | Width::Zmm) => Arg::Either(self.register(value), width),
             None => Arg::Use(self.register(value), width),
         }
     }
@@ -250,10 +270,26 @@ impl Selector<'_> {
         self.partial_operand(value, ty.bytes().max(4), width(ty))
     }
 
+    /// An operand that may also be one lane in memory, for an instruction that works on lanes of that size.
+    pub fn lanewise_operand(&mut self, value: Value) -> Arg {
+        match self.repeated_load(value).map(|address| self.address(address)) {
+            Some(Arg::Memory(address)) => Arg::Repeated(address),
+            _ => self.operand(value),
+        }
+    }
+
+    /// The address of the lane that `value` repeats, if the instruction in hand can do the repeating.
+    fn repeated_load(&self, value: Value) -> Option<Value> {
+        let (source, bytes) = (self.source, self.source.ty(value).scalar.bytes());
+        let can_repeat = self.has_avx512() && bytes >= 4 && source.op(value) == Op::Splat && self.is_only_use(value);
+        can_repeat.then(|| self.foldable_load(source.args(value)[0], bytes))?
+    }
+
     /// Whether an operand is better placed where memory is allowed.
     pub fn prefers_memory(&self, value: Value) -> bool {
         self.source.is_constant(self.resolve(value))
             || self.foldable_load(value, self.source.ty(value).bytes()).is_some()
+            || self.repeated_load(value).is_some()
     }
 
     pub fn address(&mut self, pointer: Value) -> Arg {
@@ -293,7 +329,9 @@ impl Selector<'_> {
         };
         match &data.terminator {
             Terminator::Jump(edge) => {
-                selected.args = edge.args.iter().map(|&arg| self.register(arg)).collect();
+                for (&param, &arg) in source.blocks[edge.block].params.iter().zip(&edge.args) {
+                    selected.args.push(if self.is_mask[param] { self.mask_register(arg) } else { self.register(arg) });
+                }
                 self.push(Kind::Jump, &[]);
             }
             Terminator::Branch(condition, _) => {
@@ -312,7 +350,7 @@ impl Selector<'_> {
                 backward.extend(self.pending.drain(..).rev());
             }
         }
-        selected.params = data.params.iter().map(|&param| self.register(param)).collect();
+        selected.params = data.params.iter().map(|&param| self.home(param)).collect();
         if block == Function::ENTRY {
             let params = selected.params.drain(..).zip(INTEGER_ARGUMENTS);
             backward.push(Inst::new(
@@ -328,12 +366,8 @@ impl Selector<'_> {
         let (Some(made), Some(wanted)) = (made, wanted) else { return };
         let defined = self.pending.iter_mut().rev().any(|inst| inst.redefine(made, wanted));
         if !defined {
-            let (code, width) = if made.class() == RegClass::Int {
-                (Code::Mov_r64_rm64, Width::Qword)
-            } else {
-                (Code::VEX_Vmovups_ymm_ymmm256, Width::Ymm)
-            };
-            self.emit(code, &[Arg::Def(wanted, width), Arg::Use(made, width)]);
+            let (kind, width) = self.out.level.copy(made.class());
+            self.emit(kind, &[Arg::Def(wanted, width), Arg::Use(made, width)]);
         }
     }
 
@@ -344,21 +378,15 @@ impl Selector<'_> {
         let unsupported =
             || Unsupported(format!("it has no code for `{}`", source.display_inst(value).to_string().trim()));
         Ok(match op {
+            _ if self.is_mask[value] => Some(self.mask_inst(value).ok_or_else(unsupported)?),
             Op::Load(_) => Some(self.load(ty, args[0])),
             Op::Store(_) => {
                 self.store(args[0], args[1]);
                 None
             }
-            Op::MaskedLoad(_) => {
-                let args = [self.used(args[1]), self.address(args[0])];
-                Some(self.compute(sized(codes!(Vmaskmovps, xmm_xmm_m128, ymm_ymm_m256), ty), ty, &args))
-            }
+            Op::MaskedLoad(_) => Some(self.masked_load(ty, args[0], args[1])),
             Op::MaskedStore(_) => {
-                let (code, args) = (
-                    sized(codes!(Vmaskmovps, m128_xmm_xmm, m256_ymm_ymm), source.ty(args[1])),
-                    [self.address(args[0]), self.used(args[2]), self.used(args[1])],
-                );
-                self.emit(code, &args);
+                self.masked_store(args[0], args[1], args[2]);
                 None
             }
             Op::Atomic(op, _) => self.atomic(op, value).ok_or_else(unsupported)?,
@@ -383,13 +411,14 @@ impl Selector<'_> {
     }
 
     fn load(&mut self, ty: Type, address: Value) -> VReg {
-        let code = match (ty.bytes(), ty.is_float()) {
-            (16 | 32, _) => sized(codes!(unary Vmovups), ty),
-            (8, true) => Code::VEX_Vmovsd_xmm_m64,
-            (4, true) => Code::VEX_Vmovss_xmm_m32,
-            (2, _) => Code::Movzx_r32_rm16,
-            (1, _) => Code::Movzx_r32_rm8,
-            _ => sized(codes!(integer Mov), ty),
+        let code: Kind = match (ty.bytes(), ty.is_float()) {
+            (16.., _) => Vmovups.into(),
+            (8, true) => Vmovsd.into(),
+            (4, true) => Vmovss.into(),
+            (8, _) => Code::Mov_r64_rm64.into(),
+            (4, _) => Code::Mov_r32_rm32.into(),
+            (2, _) => Code::Movzx_r32_rm16.into(),
+            _ => Code::Movzx_r32_rm8.into(),
         };
         let address = self.address(address);
         self.compute(code, ty, &[address])
@@ -405,14 +434,14 @@ impl Selector<'_> {
             let vector = self.used(vector);
             return self.emit(super::vectors::extraction(ty), &[address, vector, Arg::Imm8(lane as u8)]);
         }
-        let (code, width) = match (ty.bytes(), ty.is_float()) {
-            (16 | 32, _) => (sized(codes!(Vmovups, xmmm128_xmm, ymmm256_ymm), ty), width(ty)),
-            (8, true) => (Code::VEX_Vmovsd_m64_xmm, Width::Xmm),
-            (4, true) => (Code::VEX_Vmovss_m32_xmm, Width::Xmm),
-            (8, _) => (Code::Mov_rm64_r64, Width::Qword),
-            (4, _) => (Code::Mov_rm32_r32, Width::Dword),
-            (2, _) => (Code::Mov_rm16_r16, Width::Word),
-            _ => (Code::Mov_rm8_r8, Width::Byte),
+        let (code, width): (Kind, _) = match (ty.bytes(), ty.is_float()) {
+            (16.., _) => (Vmovups.into(), width(ty)),
+            (8, true) => (Vmovsd.into(), Width::Xmm),
+            (4, true) => (Vmovss.into(), Width::Xmm),
+            (8, _) => (Code::Mov_rm64_r64.into(), Width::Qword),
+            (4, _) => (Code::Mov_rm32_r32.into(), Width::Dword),
+            (2, _) => (Code::Mov_rm16_r16.into(), Width::Word),
+            _ => (Code::Mov_rm8_r8.into(), Width::Byte),
         };
         let stored = Arg::Use(self.register(stored), width);
         self.emit(code, &[address, stored]);
