@@ -2,14 +2,13 @@
 
 use std::ffi::OsString;
 use std::fs;
-use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result};
 use cpu_device::check::Checks;
 
-use crate::environment;
+use crate::{environment, system};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -41,11 +40,11 @@ pub fn run(Arguments { checks, json, program }: Arguments) -> Result<ExitCode> {
     if let Some(file) = json {
         serde_json::to_writer_pretty(file, &findings).context("cannot write the findings")?;
     }
-    Ok(match (status.code(), status.signal()) {
+    Ok(match (status.code(), system::crash_code(status)) {
         (Some(0), _) => u8::from(!findings.is_empty()).into(),
-        (_, Some(signal)) => {
+        (_, Some(code)) => {
             eprintln!("clift: {} was ended by {status}", program[0].display());
-            (128 + signal as u8).into()
+            code.into()
         }
         (code, None) => (code.unwrap_or(1) as u8).into(),
     })

@@ -1,40 +1,54 @@
 //! `clift doctor`
 
 use std::ffi::{CStr, c_void};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::{env, fs, ptr};
+use std::{fs, ptr};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use libloading::Library;
 
-use crate::install::SYSTEM_VENDORS;
+use crate::system::{self, LOADER, WITHOUT_LOADER};
 
-const LOADER: &str = "libOpenCL.so.1";
+/// More than any linker puts before the end of a program's headers.
+const HEADER_BYTES: u64 = 1 << 16;
 const CL_PLATFORM_VERSION: u32 = 0x0901;
 const CL_PLATFORM_NAME: u32 = 0x0902;
 
 type GetPlatformIds = unsafe extern "C" fn(u32, *mut *mut c_void, *mut u32) -> i32;
 type GetPlatformInfo = unsafe extern "C" fn(*mut c_void, u32, usize, *mut u8, *mut usize) -> i32;
 
-pub fn run() -> Result<ExitCode> {
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A program's file, to check that it can load Clift
+    #[arg(value_name = "APP")]
+    program: Option<PathBuf>,
+}
+
+pub fn run(Arguments { program }: Arguments) -> Result<ExitCode> {
+    program.as_deref().map(check_is_64_bit).transpose()?;
+    let own_loader = program.as_deref().and_then(system::own_loader);
     // SAFETY: this runs the same initialisers as any OpenCL program does.
-    let loader = unsafe { Library::new(LOADER) }.with_context(|| {
-        format!("there is no ICD loader. Install one (Debian's is ocl-icd-libopencl1), or use `clift run`: {LOADER}")
+    let loader = unsafe { Library::new(own_loader.as_deref().unwrap_or(LOADER.as_ref())) };
+    let loader = loader.with_context(|| match own_loader {
+        Some(own) => format!("{} does not load; it must be a 64-bit library", own.display()),
+        None => format!("there is no ICD loader. {WITHOUT_LOADER}: {LOADER}"),
     })?;
     // Other vendors' libraries may leave threads behind, so the loader must stay mapped.
     let loader = &*Box::leak(Box::new(loader));
     // SAFETY: the types are those of the OpenCL headers.
     let (get_ids, get_info): (GetPlatformIds, GetPlatformInfo) =
         unsafe { (*loader.get(b"clGetPlatformIDs")?, *loader.get(b"clGetPlatformInfo")?) };
-    println!("loader: {}", file_at(get_ids as usize)?.display());
+    let file = system::file_at(get_ids as usize).context("cannot tell which file the loader is")?;
+    println!("loader: {}", file.display());
 
     let platforms = platforms(get_ids, get_info);
     for [name, version] in &platforms {
         println!("platform: {name} ({version})");
     }
     if !platforms.iter().any(|[_, version]| version.contains("Clift")) {
-        bail!("the loader does not find Clift. {}", advice());
+        bail!("the loader does not find Clift. {}", system::advice());
     }
     println!("Programs started from here find Clift.");
     Ok(ExitCode::SUCCESS)
@@ -55,32 +69,28 @@ fn platforms(get_ids: GetPlatformIds, get_info: GetPlatformInfo) -> Vec<[String;
     found.map(|id| [CL_PLATFORM_NAME, CL_PLATFORM_VERSION].map(|query| text(id, query))).collect()
 }
 
-/// The file that is mapped at an address of this process.
-fn file_at(address: usize) -> Result<PathBuf> {
-    let maps = fs::read("/proc/self/maps")?;
-    let path = String::from_utf8_lossy(&maps).lines().find_map(|line| {
-        let (start, end) = line.split(' ').next()?.split_once('-')?;
-        let range = usize::from_str_radix(start, 16).ok()?..usize::from_str_radix(end, 16).ok()?;
-        range.contains(&address).then_some(PathBuf::from(&line[line.find('/')?..]))
-    });
-    path.context("cannot tell which file the loader is")
+fn check_is_64_bit(program: &Path) -> Result<()> {
+    let (name, mut start) = (program.display(), Vec::new());
+    let read = fs::File::open(program).and_then(|file| file.take(HEADER_BYTES).read_to_end(&mut start));
+    read.with_context(|| format!("cannot read {name}"))?;
+    ensure!(
+        !start.starts_with(b"\x7fELF\x01"),
+        "{name} is a 32-bit program, and Clift is 64-bit. Build it for 64 bits."
+    );
+    ensure!(
+        is_win32(&start) != Some(true),
+        "{name} is a Win32 program, and Clift is 64-bit. Build it for x64: in Visual Studio, choose x64 under Build > \
+         Configuration Manager."
+    );
+    Ok(())
 }
 
-fn advice() -> String {
-    let chosen = env::var_os("OCL_ICD_VENDORS").filter(|vendors| !vendors.is_empty()).map(PathBuf::from);
-    let registration = chosen.as_deref().unwrap_or(Path::new(SYSTEM_VENDORS)).join("clift.icd");
-    match (fs::read_to_string(&registration), chosen) {
-        (Ok(library), _) => {
-            format!(
-                "{} names {}, which does not load. Delete it, and install again.",
-                registration.display(),
-                library.trim()
-            )
-        }
-        (_, Some(vendors)) => format!(
-            "OCL_ICD_VENDORS makes it look only in {}. Unset that, or name the folder that holds clift.icd.",
-            vendors.display()
-        ),
-        _ => "Run `clift install` as root, or start the program with `clift run`.".into(),
-    }
+/// A .NET program is marked as Win32 even if it runs on any CPU.
+fn is_win32(file: &[u8]) -> Option<bool> {
+    const HEADER_POINTER: usize = 0x3c;
+    const SIGNATURE_AND_X86: &[u8] = b"PE\0\0\x4c\x01";
+    const DOT_NET_DIRECTORY: usize = 232;
+    let word = |bytes: &[u8], at: usize| Some(u32::from_le_bytes(*bytes.get(at..)?.first_chunk()?));
+    let header = file.get(word(file, HEADER_POINTER)? as usize..)?;
+    Some(file.starts_with(b"MZ") && header.starts_with(SIGNATURE_AND_X86) && word(header, DOT_NET_DIRECTORY)? == 0)
 }

@@ -8,6 +8,7 @@ mod doctor;
 mod environment;
 mod install;
 mod run;
+mod system;
 
 use std::process::ExitCode;
 
@@ -25,12 +26,12 @@ enum Subcommand {
     Check(check::Arguments),
     /// Build an OpenCL C file, and print its diagnostics or its code
     Compile(compile::Arguments),
-    /// Copy Clift to /usr/local or a prefix, and register it as an OpenCL platform
+    /// Copy Clift to the system or a prefix, and register it as an OpenCL platform
     Install(install::Arguments),
     /// Remove what `install` wrote
     Uninstall(install::Arguments),
     /// Say which loader programs use, whether it finds Clift, and what to do if not
-    Doctor,
+    Doctor(doctor::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -41,7 +42,7 @@ fn main() -> ExitCode {
         Subcommand::Compile(arguments) => compile::run(arguments),
         Subcommand::Install(arguments) => install::install(arguments),
         Subcommand::Uninstall(arguments) => install::uninstall(arguments),
-        Subcommand::Doctor => doctor::run(),
+        Subcommand::Doctor(arguments) => doctor::run(arguments),
     };
     outcome.unwrap_or_else(|error| {
         // A reader such as `head` has seen enough.

@@ -31,6 +31,8 @@ pub struct Settings {
     pub tier: Option<Tier>,
     /// `CLIFT_ISA`: the most of the CPU's instruction set to use.
     pub isa: Option<Isa>,
+    /// `CLIFT_SYMBOLS`: on Windows, the one format to describe kernels in.
+    pub symbols: Option<Symbols>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -50,6 +52,12 @@ pub enum Tier {
     Specialised,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Symbols {
+    Pdb,
+    Dwarf,
+}
+
 pub fn get() -> &'static Settings {
     static SETTINGS: LazyLock<Settings> = LazyLock::new(|| Settings {
         log: switch("CLIFT_LOG"),
@@ -66,6 +74,7 @@ pub fn get() -> &'static Settings {
             &[("quick", Tier::Quick), ("vector", Tier::Vector), ("specialised", Tier::Specialised)],
         ),
         isa: choice("CLIFT_ISA", &[("baseline", Isa::Baseline), ("avx2", Isa::Avx2), ("avx512", Isa::Avx512)]),
+        symbols: choice("CLIFT_SYMBOLS", &[("pdb", Symbols::Pdb), ("dwarf", Symbols::Dwarf)]),
     });
     &SETTINGS
 }

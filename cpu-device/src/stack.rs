@@ -31,8 +31,7 @@ pub fn try_with_stack<R>(bytes: usize, f: impl FnOnce() -> R) -> io::Result<R> {
     let mut stack = take(bytes)?;
     let result = with_default_modes(|| corosensei::on_stack(&mut stack, f));
     if bytes > ORDINARY_BYTES {
-        // SAFETY: nothing runs on the stack any more.
-        unsafe { process::discard_pages(stack.limit().get()..stack.base().get() - KEPT_BYTES) };
+        process::trim_stack(&mut stack, KEPT_BYTES);
     }
     give_back(stack);
     Ok(result)

@@ -5,7 +5,9 @@ use kernel_ir::debug::Position;
 use kernel_ir::{Func, Loc, Module};
 use rustc_hash::FxHashMap;
 
+use super::kernel_fn;
 use crate::debug::{Image, profile};
+use crate::process::Executable;
 use crate::program::Linked;
 use crate::{Error, settings};
 
@@ -58,8 +60,10 @@ impl Machine {
     }
 }
 
-/// Runs one tile, given the argument block and the tile's context.
-pub(crate) type Entry = unsafe extern "C" fn(*const u64, *const ItemContext);
+kernel_fn! {
+    /// Runs one tile, given the argument block and the tile's context.
+    pub(crate) type Entry = unsafe fn(*const u64, *const ItemContext);
+}
 
 /// Executable code that starts with an [`Entry`].
 pub(crate) struct Code {
@@ -69,7 +73,7 @@ pub(crate) struct Code {
 }
 
 enum Memory {
-    Mapped(region::Allocation),
+    Mapped(Executable),
     /// For a profiler.
     Named(Image),
 }
@@ -85,23 +89,16 @@ impl Code {
         if settings::get().profile {
             return Ok(Self { memory: Memory::Named(profile::load(linked, kernel, functions)?), stack_bytes });
         }
-        Self::from_text(&Machine::link(functions).0, stack_bytes)
-    }
-
-    fn from_text(text: &[u8], stack_bytes: usize) -> Result<Self, Error> {
-        let refused = |error| Error::out_of_memory("the kernel's code", error);
-        let mut memory = region::alloc(text.len(), region::Protection::READ_WRITE).map_err(refused)?;
-        // SAFETY: the allocation is ours alone, and at least as long as the text.
-        unsafe {
-            memory.as_mut_ptr::<u8>().copy_from_nonoverlapping(text.as_ptr(), text.len());
-            region::protect(memory.as_ptr::<u8>(), memory.len(), region::Protection::READ_EXECUTE).map_err(refused)?;
-        }
+        let (text, starts) = Machine::link(functions);
+        let extents = functions.iter().zip(starts).map(|((_, code), at)| at as u32..(at + code.bytes.len()) as u32);
+        let memory =
+            Executable::new(text, extents).map_err(|error| Error::out_of_memory("the kernel's code", error))?;
         Ok(Self { memory: Memory::Mapped(memory), stack_bytes })
     }
 
     fn text(&self) -> *const u8 {
         match &self.memory {
-            Memory::Mapped(memory) => memory.as_ptr(),
+            Memory::Mapped(memory) => memory.text(),
             Memory::Named(image) => image.text(),
         }
     }

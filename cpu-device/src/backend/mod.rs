@@ -1,13 +1,16 @@
 //! From IR to executable memory: the back ends, and the linker and loader for what they make.
 
+mod convention;
 pub(crate) mod cranelift;
 mod link;
+pub(crate) mod unwind;
 mod wide;
 
 use kernel_ir::legalise::{Target, legalise};
 use kernel_ir::passes::{checked, expand_atomics, hoist, prefetch, sink, tidy};
 use kernel_ir::{Func, Function};
 
+pub(crate) use convention::kernel_fn;
 pub(crate) use link::{Code, Machine};
 use wide::Level;
 

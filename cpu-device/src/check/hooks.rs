@@ -8,6 +8,7 @@ use kernel_ir::checks::abi::{Bounds, Hook, Item, Sink, Touch, object};
 use super::group::Group;
 use super::launch::CheckedLaunch;
 use super::report::{Details, Kind};
+use crate::backend::kernel_fn;
 
 /// The work-item that has called a hook, and the place that it has called from.
 pub(super) struct Caller<'a> {
@@ -73,12 +74,14 @@ impl Caller<'_> {
     }
 }
 
-unsafe extern "C" fn begin(launch: *const CheckedLaunch, local_start: u64, x: u64, y: u64, z: u64) -> *mut Group {
-    // SAFETY: the launch outlives its work-items, and only one group at a time runs in this local memory.
-    unsafe {
-        let group = (*launch).group(local_start);
-        (*group).begin([x, y, z]);
-        group
+kernel_fn! {
+    unsafe fn begin(launch: *const CheckedLaunch, local_start: u64, x: u64, y: u64, z: u64) -> *mut Group {
+        // SAFETY: the launch outlives its work-items, and only one group at a time runs in this local memory.
+        unsafe {
+            let group = (*launch).group(local_start);
+            (*group).begin([x, y, z]);
+            group
+        }
     }
 }
 
@@ -89,10 +92,12 @@ macro_rules! hooks {
             Some(match Hook::from_name(name)? {
                 Hook::Begin => begin as *const u8,
                 $(Hook::$hook => {
-                    unsafe extern "C" fn hook(item: *mut Item $(, $place: u64)? $(, $param: u64)*) -> u64 {
-                        // SAFETY: checked code passes its own item, and the work-items of a group take turns.
-                        let $caller = &mut unsafe { Caller::new(item, 0 $(| $place)?) };
-                        Answer::word($body)
+                    kernel_fn! {
+                        unsafe fn hook(item: *mut Item $(, $place: u64)? $(, $param: u64)*) -> u64 {
+                            // SAFETY: checked code passes its own item, and the work-items of a group take turns.
+                            let $caller = &mut unsafe { Caller::new(item, 0 $(| $place)?) };
+                            Answer::word($body)
+                        }
                     }
                     hook as *const u8
                 })*

@@ -1,19 +1,23 @@
 //! Compiles every function of a program for debugging, and describes the result.
 
 use std::ops::Range;
+use std::path::PathBuf;
 use std::sync::Mutex;
 
 use corosensei::stack::DefaultStack;
-use kernel_ir::{Func, Function, Module, Type};
+use kernel_ir::debug::File;
+use kernel_ir::{Func, Function, Module, SecondaryMap, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::description::{Description, FunctionDescription, Place, Role};
+use super::blocks::Block;
+use super::description::{Description, FunctionDescription, Role};
 use super::item::Item;
 use super::loader::Image;
 use super::prepare::{self, Bodies};
+use super::types::Types;
 use super::{Returned, folder};
 use crate::backend::Machine;
-use crate::backend::cranelift::{self, Compiled, Mode, STACK_ALIGN};
+use crate::backend::cranelift::{self, Compiled, Mode};
 use crate::program::Linked;
 use crate::{Error, settings};
 
@@ -41,26 +45,18 @@ struct KernelCode {
 impl DebugCode {
     pub fn new(linked: &Linked) -> Result<Self, Error> {
         let module = &linked.library.module;
-        let (machines, mut functions) = compile_all(linked)?;
-        let (text, starts) = Machine::link(&machines);
-        let mut extents = FxHashMap::default();
-        for ((function, &start), (id, machine)) in functions.iter_mut().zip(&starts).zip(&machines) {
-            let end = start + machine.bytes.len();
-            function.code = start as u32..end as u32;
-            extents.extend(id.filter(|_| matches!(function.role, Role::Source { .. })).map(|id| (id, start..end)));
-        }
-        let kernel_code = |(kernel, &entry): (&kernel_ir::Kernel, &usize)| {
-            let reached = module.callees_first([kernel.function]);
-            KernelCode { entry, source_functions: reached.iter().filter_map(|id| extents.get(id).cloned()).collect() }
-        };
-        let kernels = module.kernels.iter().zip(&starts).map(kernel_code).collect();
-        let place =
-            |global| linked.locals.offsets[global].map_or(Place::Address(linked.globals.address(global)), Place::Local);
-        let statics =
-            module.globals.iter().filter_map(|(global, data)| Some((data.variable.as_ref()?, place(global)))).collect();
         let (files, paths) = folder::Files::temporary().with_sources(&module.debug);
-        let mut description =
-            Description { debug: &module.debug, paths, text, functions, statics, takes_breakpoints: true };
+        let (mut description, machines) = describe(linked, paths)?;
+        let extent = |function: &FunctionDescription| function.code.start as usize..function.code.end as usize;
+        let compiled = machines.iter().zip(&description.functions);
+        let sources = compiled.filter(|(_, function)| matches!(function.role, Role::Source { .. }));
+        let extents: FxHashMap<_, _> = sources.map(|(&(id, _), function)| (id, extent(function))).collect();
+        let kernel_code = |(kernel, entry): (&kernel_ir::Kernel, _)| {
+            let reached = module.callees_first([kernel.function]);
+            let source_functions = reached.iter().filter_map(|&id| extents.get(&Some(id)).cloned()).collect();
+            KernelCode { entry: extent(entry).start, source_functions }
+        };
+        let kernels = module.kernels.iter().zip(&description.functions).map(kernel_code).collect();
         let image = Image::load(&description, files)?;
         let unfocused = settings::get().focus.map(|_| {
             description.hide_from_breakpoints();
@@ -93,8 +89,28 @@ impl DebugCode {
 
 type Machines = Vec<(Option<Func>, Machine)>;
 
+/// Compiles and links the program, whose sources a debugger will find at `paths`.
+pub(super) fn describe(
+    linked: &Linked,
+    paths: SecondaryMap<File, PathBuf>,
+) -> Result<(Description<'_>, Machines), Error> {
+    let module = &linked.library.module;
+    let types = Types::new(&module.debug);
+    let (machines, mut functions) = compile_all(linked, &types)?;
+    let (text, starts) = Machine::link(&machines);
+    for ((function, start), (_, machine)) in functions.iter_mut().zip(starts).zip(&machines) {
+        function.code = start as u32..(start + machine.bytes.len()) as u32;
+    }
+    let globals = module.globals.iter().filter_map(|(global, data)| {
+        let variable = data.variable.as_ref().filter(|variable| variable.scope.is_none())?;
+        Some((variable, linked.globals.address(global)))
+    });
+    let (debug, globals) = (&module.debug, globals.collect());
+    Ok((Description { debug, types, paths, text, functions, globals, takes_breakpoints: true }, machines))
+}
+
 /// The kernels' entries in order, then the helpers, then all that those call.
-fn compile_all(linked: &Linked) -> Result<(Machines, Vec<FunctionDescription>), Error> {
+fn compile_all(linked: &Linked, types: &Types) -> Result<(Machines, Vec<FunctionDescription>), Error> {
     let module = &linked.library.module;
     let (helpers, mut bodies) = (prepare::helpers(module), Bodies::new(linked));
     let entries = module.kernels.iter().map(|kernel| (None, prepare::entry(module, kernel)));
@@ -104,19 +120,20 @@ fn compile_all(linked: &Linked) -> Result<(Machines, Vec<FunctionDescription>), 
     while let Some((id, function)) = work.get(machines.len()) {
         let result = function.subprogram.as_ref().and_then(|subprogram| subprogram.result);
         let mode = id.map_or(Mode::DebugEntry, |id| Mode::Debug {
-            returned: result.map(|ty| Returned::of(&module.debug, ty)),
+            returned: result.map(|ty| Returned::of(types, ty)),
             result: module.functions.get(id).map_or(Type::VOID, |declared| declared.result),
         });
         let compiled = cranelift::compile(function, linked, &mode)?;
         let machine = compiled.machine();
         let role = match id {
             Some(id) if helpers.contains(id) => Role::Query { takes_dimension: !function.params().is_empty() },
-            _ => role(module, function, &compiled, &machine),
+            _ => role(module, types, function, &compiled, &machine),
         };
         functions.push(FunctionDescription {
             name: function.name.clone(),
             code: 0..0,
             unwind: compiled.unwind(),
+            prologue: compiled.prologue().into(),
             role,
         });
         machines.push((*id, machine));
@@ -126,15 +143,10 @@ fn compile_all(linked: &Linked) -> Result<(Machines, Vec<FunctionDescription>), 
     Ok((machines, functions))
 }
 
-fn role(module: &Module, function: &Function, compiled: &Compiled, machine: &Machine) -> Role {
+fn role(module: &Module, types: &Types, function: &Function, compiled: &Compiled, machine: &Machine) -> Role {
     let Some(subprogram) = function.subprogram.clone().filter(|_| !function.library) else { return Role::Hidden };
     let lines = machine.positions(module);
-    let layout = compiled.code.buffer.frame_layout();
-    let variable = |(slot, data): (_, &kernel_ir::SlotData)| {
-        let (layout, padding) = (layout?, data.align.saturating_sub(STACK_ALIGN));
-        let offset =
-            i64::from(layout.stackslots[compiled.slots[slot]?].offset + padding) - i64::from(layout.frame_to_fp_offset);
-        Some((data.variable.clone()?, Place::Frame { offset, align: (padding > 0).then_some(data.align) }))
-    };
-    Role::Source { subprogram, lines, variables: function.slots.iter().filter_map(variable).collect() }
+    let code_bytes = machine.bytes.len() as u32;
+    let body = Block::new((&module.debug, types), subprogram.scope, &lines, code_bytes, compiled.variables());
+    Role::Source { subprogram, lines, body }
 }

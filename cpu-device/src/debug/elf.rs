@@ -3,19 +3,16 @@
 //! Every section that is loaded has its offset in the file as its address.
 
 use std::ffi::CStr;
-use std::ops::Range;
 
 use object::elf::*;
 use object::write::elf::{FileHeader, ProgramHeader, SectionHeader, Sym, Writer};
 use object::{Endianness, write};
 
-use super::description::{Description, Role};
+use super::description::Description;
 use super::dwarf;
 
 /// The one exported symbol. It is at the end of the code, where perf cannot take it for the name of a function.
 pub(super) const END_SYMBOL: &CStr = c"clift_text_end";
-/// A second name of every kernel, so that one breakpoint stops in whichever runs next.
-const KERNEL_LABEL: &str = "clift_kernel";
 /// The largest page of any system that we run on.
 const PAGE: usize = if cfg!(target_arch = "aarch64") { 1 << 16 } else { 1 << 12 };
 const DYNAMIC_ENTRIES: usize = 6;
@@ -23,17 +20,6 @@ const DYNAMIC_ENTRIES: usize = 6;
 pub(super) fn write(description: &Description<'_>) -> Result<Vec<u8>, String> {
     let sections = dwarf::sections(description, PAGE as u64).map_err(|error| error.to_string())?;
     write_with(description, &sections).map_err(|error| error.to_string())
-}
-
-/// The name, kind and extent of each symbol.
-fn local_symbols<'a>(description: &'a Description<'_>) -> impl Iterator<Item = (&'a str, u8, Range<u32>)> {
-    let functions = description.functions.iter();
-    let kernels = functions.clone().filter(|function| {
-        description.takes_breakpoints
-            && matches!(&function.role, Role::Source { subprogram, .. } if subprogram.is_kernel)
-    });
-    let labels = kernels.map(|kernel| (KERNEL_LABEL, STT_NOTYPE, kernel.code.start..kernel.code.start));
-    labels.chain(functions.map(|function| (function.name.as_str(), STT_FUNC, function.code.clone())))
 }
 
 fn write_with(description: &Description<'_>, sections: &[(&'static str, Vec<u8>)]) -> write::Result<Vec<u8>> {
@@ -57,10 +43,11 @@ fn write_with(description: &Description<'_>, sections: &[(&'static str, Vec<u8>)
     file.reserve_shstrtab_section_index();
     let exported = file.add_dynamic_string(END_SYMBOL.to_bytes());
     file.reserve_dynamic_symbol_index();
-    let local_symbols: Vec<_> = local_symbols(description)
-        .map(|(name, kind, code)| {
+    let local_symbols: Vec<_> = description
+        .symbols()
+        .map(|(name, code)| {
             file.reserve_symbol_index(Some(text_index));
-            (file.add_string(name.as_bytes()), kind, code)
+            (file.add_string(name.as_bytes()), if code.is_empty() { STT_NOTYPE } else { STT_FUNC }, code)
         })
         .collect();
     let [hash, symbols, strings, dynamic] =

@@ -3,7 +3,7 @@
 use std::io;
 use std::sync::PoisonError;
 
-use corosensei::stack::{DefaultStack, Stack};
+use corosensei::stack::DefaultStack;
 
 use super::compile::DebugCode;
 use super::item::Wait;
@@ -84,15 +84,16 @@ impl<'a> Fibers<'a> {
         let (mut owner, mut ring) = (Registers::default(), Vec::<Fiber<'_>>::with_capacity(items));
         let (owner, first) = (&raw mut owner, ring.as_mut_ptr());
         group.local_ids().enumerate().for_each(|(at, local)| {
-            let top = self.stacks[at].base().get() - at * STAGGER_BYTES % CACHE_WAY_BYTES;
+            let unused_bytes = at * STAGGER_BYTES % CACHE_WAY_BYTES;
             // SAFETY: the stack is this fiber's alone, and the margin covers its unused top.
-            let registers = unsafe { Registers::starting(Fiber::start, top) };
+            let registers = unsafe { Registers::starting(Fiber::start, &self.stacks[at], unused_bytes) };
             let next = first.wrapping_add(if at + 1 == items { 0 } else { at + 1 });
             let previous = first.wrapping_add(at.checked_sub(1).unwrap_or(items - 1));
             ring.push(Fiber { registers, next, previous, local, group, owner });
         });
         // SAFETY: the ring has not moved, and control comes back only when it is empty.
         unsafe { switch(owner, first.cast()) };
+        ring.iter().zip(&mut self.stacks).for_each(|(fiber, stack)| fiber.registers.bounds.keep_in(stack));
         Ok(())
     }
 }

@@ -50,8 +50,15 @@ extern "C" fn remove_at_exit() {
     if let Ok(folder) = FOLDER.try_lock()
         && let Some(folder) = folder.as_ref().filter(|folder| folder.process == std::process::id())
     {
-        let _ = fs::remove_dir_all(&folder.path);
+        let _ = remove(&folder.path);
     }
+}
+
+/// The lock goes last: Windows keeps a file that is loaded or that a debugger has open, for a later sweep to find.
+fn remove(folder: &Path) -> io::Result<()> {
+    let images = fs::read_dir(folder)?.flatten().map(|entry| entry.path()).filter(|path| path.is_dir());
+    images.map(fs::remove_dir_all).collect::<Vec<_>>().into_iter().collect::<io::Result<()>>()?;
+    fs::remove_dir_all(folder)
 }
 
 fn sweep(root: &Path) {
@@ -59,7 +66,7 @@ fn sweep(root: &Path) {
     for entry in entries.filter(|entry| entry.file_name().as_encoded_bytes().starts_with(PREFIX.as_bytes())) {
         let is_ours = entry.metadata().is_ok_and(|data| data.is_dir() && loader::is_own(&data));
         if is_ours && File::open(entry.path().join(LOCK)).is_ok_and(|lock| lock.try_lock().is_ok()) {
-            let _ = fs::remove_dir_all(entry.path());
+            let _ = remove(&entry.path());
         }
     }
 }

@@ -7,6 +7,7 @@ use kernel_ir::abi::ItemContext;
 
 use super::fibers::Fiber;
 use super::sub_groups::{MEET, Request, Roll};
+use crate::backend::kernel_fn;
 
 /// Debug code keeps its address in the pinned register, where debuggers also find the ids.
 #[repr(C)]
@@ -55,14 +56,16 @@ impl Item<'_> {
     }
 }
 
-/// # Safety
-/// `item` is the one that the calling code was entered with.
-pub(crate) unsafe extern "C" fn barrier(item: *const Item<'_>) {
-    // SAFETY: the caller's promise.
-    unsafe {
-        match (*item).roll {
-            Some(roll) => roll.barrier(number(&(*item).context), || pass(item)),
-            None => pass(item),
+kernel_fn! {
+    /// # Safety
+    /// `item` is the one that the calling code was entered with.
+    pub(crate) unsafe fn barrier(item: *const Item<'_>) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match (*item).roll {
+                Some(roll) => roll.barrier(number(&(*item).context), || pass(item)),
+                None => pass(item),
+            }
         }
     }
 }
@@ -73,12 +76,14 @@ fn number(context: &ItemContext) -> usize {
     (sub_group * size + lane) as usize
 }
 
-extern "C" fn meet(rank: u64, request: u64, first: u64, second: u64) -> u64 {
-    let item = CURRENT.get().cast::<Item<'_>>();
-    // SAFETY: it is null unless a kernel is being called with this item, and `pass` is called from that kernel.
-    unsafe {
-        let Some(&Item { ref context, roll: Some(roll), .. }) = item.as_ref() else { return 0 };
-        roll.meet(number(context), rank, Request::from_word(request), [first, second], || pass(item))
+kernel_fn! {
+    fn meet(rank: u64, request: u64, first: u64, second: u64) -> u64 {
+        let item = CURRENT.get().cast::<Item<'_>>();
+        // SAFETY: it is null unless a kernel is being called with this item, and `pass` is called from that kernel.
+        unsafe {
+            let Some(&Item { ref context, roll: Some(roll), .. }) = item.as_ref() else { return 0 };
+            roll.meet(number(context), rank, Request::from_word(request), [first, second], || pass(item))
+        }
     }
 }
 
@@ -101,10 +106,12 @@ unsafe fn pass(item: *const Item<'_>) {
 
 pub(super) const ANSWER: &str = "clift_answer";
 
-extern "C" fn answer(query: u32, dimension: u32) -> u64 {
-    // SAFETY: it is null unless a kernel is being called with this context.
-    let context = unsafe { CURRENT.get().as_ref() };
-    context.and_then(|context| context[Query::ALL[query as usize]].get(dimension as usize).copied()).unwrap_or(0)
+kernel_fn! {
+    fn answer(query: u32, dimension: u32) -> u64 {
+        // SAFETY: it is null unless a kernel is being called with this context.
+        let context = unsafe { CURRENT.get().as_ref() };
+        context.and_then(|context| context[Query::ALL[query as usize]].get(dimension as usize).copied()).unwrap_or(0)
+    }
 }
 
 pub(crate) fn host_function(name: &str) -> Option<*const u8> {

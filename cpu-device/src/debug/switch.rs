@@ -5,6 +5,10 @@
 
 use std::arch::asm;
 
+use corosensei::stack::{DefaultStack, Stack};
+
+use crate::process::StackBounds;
+
 /// What a suspended stack needs that the compiler cannot be told to save.
 #[derive(Default)]
 #[repr(C)]
@@ -12,19 +16,26 @@ pub(super) struct Registers {
     stack: usize,
     resume: usize,
     reserved: [usize; 2],
+    pub bounds: StackBounds,
 }
 
 /// A new stack's first function, which is given the two arguments of the [`switch`] that starts it.
 pub(super) type Start = unsafe extern "C" fn(*mut Registers, *mut Registers) -> !;
 
+/// What a function expects above its frame: a return address on x86-64, and 32 bytes of its own on Windows.
+const ENTRY_BYTES: usize = if cfg!(target_arch = "x86_64") { 40 } else { 16 };
+
 impl Registers {
+    /// Starts `unused_bytes` below the top of `stack`.
+    ///
     /// # Safety
-    /// `top` is the aligned top of a stack that is not in use.
-    pub unsafe fn starting(start: Start, top: usize) -> Self {
-        let stack = if cfg!(target_arch = "x86_64") { top - size_of::<usize>() } else { top };
+    /// The stack is not in use, and `unused_bytes` keeps its alignment.
+    pub unsafe fn starting(start: Start, stack: &DefaultStack, unused_bytes: usize) -> Self {
+        let (top, bounds) = (stack.base().get() - unused_bytes, StackBounds::of(stack));
+        let stack = top - ENTRY_BYTES;
         // SAFETY: the word is on the stack. As a return address, it ends backtraces.
-        unsafe { std::ptr::with_exposed_provenance_mut::<usize>(top).sub(1).write(0) };
-        Self { stack, resume: start as usize, reserved: [0; 2] }
+        unsafe { std::ptr::with_exposed_provenance_mut::<usize>(stack).write(0) };
+        Self { stack, resume: start as usize, reserved: [0; 2], bounds }
     }
 
     /// Brings the innermost frames into the cache, which is too small to hold those of a whole group.
@@ -47,19 +58,22 @@ impl Registers {
 pub(super) unsafe fn switch(from: *mut Registers, to: *mut Registers) {
     // SAFETY: every register is either saved and restored, or declared as lost.
     unsafe {
+        (*from).bounds = StackBounds::current();
+        (*to).bounds.enter();
         std::cfg_select! {
-            all(target_arch = "x86_64", unix) => {
+            target_arch = "x86_64" => {
                 asm!(
                     "lea rax, [rip + 2f]",
                     "mov [rdi], rsp", "mov [rdi + 8], rax", "mov [rdi + 16], rbp", "mov [rdi + 24], rbx",
                     "mov rsp, [rsi]", "mov rbp, [rsi + 16]", "mov rbx, [rsi + 24]",
                     "jmp [rsi + 8]",
                     "2:",
-                    inout("rdi") from => _, inout("rsi") to => _,
-                    out("r12") _, out("r13") _, out("r14") _, out("r15") _, clobber_abi("C"),
+                    // Windows passes a first function's arguments in the second pair.
+                    inout("rdi") from => _, inout("rsi") to => _, inout("rcx") from => _, inout("rdx") to => _,
+                    out("r12") _, out("r13") _, out("r14") _, out("r15") _, clobber_abi("sysv64"),
                 )
             }
-            all(target_arch = "aarch64", unix) => {
+            target_arch = "aarch64" => {
                 asm!(
                     "mov x2, sp", "adr x3, 2f",
                     "stp x2, x3, [x0]", "stp x19, x29, [x0, 16]",

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use kernel_ir::Query;
 use kernel_ir::abi::{ItemContext, LOCAL_MARGIN};
 
-use crate::{Error, stack};
+use crate::{Error, process, stack};
 
 /// For the host functions that kernels call.
 pub(crate) const STACK_MARGIN: usize = 256 << 10;
@@ -29,6 +29,7 @@ pub(crate) fn with_scratch<R>(
         context[Query::LocalBound] = [start as u64, (start + local_bytes) as u64, 0];
     }
     let result = stack::try_with_stack(stack_bytes + STACK_MARGIN, || {
+        process::prepare_to_run(stack_bytes);
         note_private_bounds(context, stack_bytes);
         work(context)
     });

@@ -1,11 +1,11 @@
 //! The maths that the built-in library leaves to the host. It comes from the `libm` crate rather than the system's, so
 //! that results are the same everywhere and `errno` is left alone.
 
+use crate::backend::kernel_fn;
+
 macro_rules! host_functions {
     ($(fn $name:ident($($parameter:ident: $ty:ty),*) -> $result:ty = $body:expr;)*) => {
-        $(extern "C" fn $name($($parameter: $ty),*) -> $result {
-            $body
-        })*
+        $(kernel_fn! { fn $name($($parameter: $ty),*) -> $result { $body } })*
 
         pub(super) fn lookup(name: &str) -> Option<*const u8> {
             match name {

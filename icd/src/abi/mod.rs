@@ -3,6 +3,7 @@
 
 mod callback;
 mod entry_points;
+mod lifetime;
 mod object;
 mod params;
 mod reply;

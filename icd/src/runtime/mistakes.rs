@@ -34,11 +34,7 @@ pub fn count_held(kind: &'static str, change: isize) {
 }
 
 /// Runs after the host's exit handlers and destructors, which may still release objects.
-#[used]
-#[cfg_attr(target_os = "linux", unsafe(link_section = ".fini_array"))]
-static AT_EXIT: extern "C" fn() = close_the_run;
-
-extern "C" fn close_the_run() {
+pub extern "C" fn close_the_run() {
     // A forked child holds copies that its parent will release.
     if is_on(Check::Leaks) && cpu_device::process::forks() == 0 {
         for (kind, &count) in lock(&HELD).iter().filter(|&(_, &count)| count > 0) {

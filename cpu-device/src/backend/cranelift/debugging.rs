@@ -4,13 +4,62 @@
 use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
 use cranelift_codegen::ir::{self, AbiParam, InstBuilder, InstructionData, MemFlagsData, types};
 use kernel_ir::abi::ItemContext;
+use kernel_ir::debug::Variable;
 use kernel_ir::{Op, Query, Type, Value};
 
-use super::Mode;
 use super::translate::{MEMORY, Translator};
-use crate::debug::{self, Returned};
+use super::{Mode, STACK_ALIGN};
+use crate::debug::{self, Place, Returned};
+
+/// The stack slot that holds a variable or its address, and which of the two.
+pub(super) struct Home {
+    pub variable: Variable,
+    pub slot: ir::StackSlot,
+    pub place: fn(i32) -> Place,
+}
 
 impl Translator<'_> {
+    /// Gives every variable a slot, even one that is never used. One that lies at no fixed distance from the frame
+    /// pointer has its address there instead, since a PDB can describe nothing more involved.
+    pub(super) fn house_variables(&mut self) -> Vec<Home> {
+        let (source, module, mut homes) = (self.source, &self.linked.library.module, Vec::new());
+        let Some(subprogram) = source.subprogram.as_ref().filter(|_| matches!(self.mode, Mode::Debug { .. })) else {
+            return homes;
+        };
+        let pointed = |this: &mut Self, variable: &Variable, address| Home {
+            variable: variable.clone(),
+            slot: this.keep(address),
+            place: Place::Pointed,
+        };
+        for (slot, data) in &source.slots {
+            let Some(variable) = data.variable.as_deref() else { continue };
+            homes.push(if data.align <= STACK_ALIGN {
+                Home { variable: variable.clone(), slot: self.stack_slot(slot), place: Place::Frame }
+            } else {
+                let address = self.slot_address(slot);
+                pointed(self, variable, address)
+            });
+        }
+        for (global, data) in &module.globals {
+            let Some(variable) = &data.variable else { continue };
+            if std::iter::successors(variable.scope, |&at| module.debug.scopes[at]).last() == Some(subprogram.scope) {
+                let address = self.global_address(global);
+                homes.push(pointed(self, variable, address));
+            }
+        }
+        homes
+    }
+
+    /// Stores a value in a new slot.
+    fn keep(&mut self, value: ir::Value) -> ir::StackSlot {
+        let bytes = self.at.func.dfg.value_type(value).bytes();
+        let declaration = ir::StackSlotData::new(ir::StackSlotKind::ExplicitSlot, bytes, bytes.ilog2() as u8);
+        let slot = self.at.func.create_sized_stack_slot(declaration);
+        let address = self.at.ins().stack_addr(types::I64, slot, 0);
+        self.at.ins().store(MEMORY, value, address, 0);
+        slot
+    }
+
     pub(super) fn answer(&mut self, query: Query, dimension: u8) -> ir::Value {
         let item = self.at.ins().get_pinned_reg(types::I64);
         self.at.ins().load(types::I64, MEMORY, item, ItemContext::offset(query, dimension) as i32)
@@ -65,14 +114,18 @@ impl Translator<'_> {
     pub(super) fn results_for_debugger(&mut self, real: Option<ir::Value>) -> Vec<ir::Value> {
         let Mode::Debug { returned: Some(returned), result } = self.mode else { return Vec::new() };
         let is_plain = !result.is_vector() && !matches!(*result, Type::VOID | Type::F16);
-        if is_plain || !cfg!(all(target_arch = "x86_64", unix)) {
+        if is_plain || !cfg!(target_arch = "x86_64") {
             return Vec::new();
         }
         // A struct goes through the first parameter, and a long vector through the last.
         let params = self.source.params();
         let address = |this: &mut Self| this.value(params[if *result == Type::VOID { 0 } else { params.len() - 1 }]);
         let extras: Vec<ir::Value> = match (returned, real) {
-            (Returned::Memory, _) => vec![address(self)],
+            (Returned::Memory, Some(vector)) => {
+                let slot = self.keep(vector);
+                vec![self.at.ins().stack_addr(types::I64, slot, 0)]
+            }
+            (Returned::Memory, None) => vec![address(self)],
             (_, Some(half)) if !result.is_vector() => {
                 let bits = self.at.ins().uextend(types::I32, half);
                 vec![self.bitcast(types::F32, bits)]

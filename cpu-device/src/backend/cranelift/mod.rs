@@ -9,19 +9,21 @@ use std::sync::LazyLock;
 
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::ir::{self, ExternalName};
-use cranelift_codegen::isa::unwind::UnwindInfo;
+use cranelift_codegen::isa::unwind::{UnwindInfo, UnwindInfoKind};
 use cranelift_codegen::isa::{OwnedTargetIsa, TargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{CompiledCode, Context, FinalizedRelocTarget};
-use kernel_ir::{EntityRef, Func, Function, Loc, SecondaryMap, Slot, Type};
+use kernel_ir::debug::Variable;
+use kernel_ir::{EntityRef, Func, Function, Loc, Type};
 
 use super::Machine;
+use super::unwind::Prologue;
 use crate::Error;
-use crate::debug::Returned;
+use crate::debug::{Place, Returned};
 use crate::program::Linked;
 
 /// The most that Cranelift aligns a stack slot. A slot that needs more is made longer, and its address rounded up.
-pub(crate) const STACK_ALIGN: u32 = 16;
+const STACK_ALIGN: u32 = 16;
 
 /// What a function is compiled for.
 pub(crate) enum Mode {
@@ -66,26 +68,36 @@ fn fast_isa() -> &'static dyn TargetIsa {
 
 pub(crate) struct Compiled {
     pub code: CompiledCode,
-    /// The stack slot of each slot that is used.
-    pub slots: SecondaryMap<Slot, Option<ir::StackSlot>>,
+    variables: Vec<debugging::Home>,
     function: ir::Function,
 }
 
 /// Compiles a legalised function. Its locations become Cranelift's source locations.
 pub(crate) fn compile(function: &Function, linked: &Linked, mode: &Mode) -> Result<Compiled, Error> {
     let isa = if matches!(mode, Mode::Fast) { fast_isa() } else { debug_isa() };
-    let (translated, slots) = translate::translate(function, linked, isa, mode);
+    let (translated, variables) = translate::translate(function, linked, isa, mode);
     let mut context = Context::for_function(translated);
     let failure = |reason| Error::CodeGeneration { function: function.name.clone(), reason };
     context.compile(isa, &mut ControlPlane::default()).map_err(|error| failure(format!("{:?}", error.inner)))?;
     let code = context.take_compiled_code().expect("it has just been compiled");
-    Ok(Compiled { code, slots, function: context.func })
+    Ok(Compiled { code, variables, function: context.func })
 }
 
 impl Compiled {
     /// How to unwind debug code.
     pub fn unwind(&self) -> Option<UnwindInfo> {
-        self.code.create_unwind_info(debug_isa()).ok()?
+        self.code.create_unwind_info_of_kind(debug_isa(), UnwindInfoKind::SystemV).ok()?
+    }
+
+    pub fn prologue(&self) -> &Prologue {
+        &self.code.buffer.unwind_info
+    }
+
+    /// Where the variables of debug code are.
+    pub fn variables(&self) -> Vec<(Variable, Place)> {
+        let Some(layout) = self.code.buffer.frame_layout() else { return Vec::new() };
+        let offset = |slot| layout.stackslots[slot].offset.wrapping_sub(layout.frame_to_fp_offset) as i32;
+        self.variables.iter().map(|home| (home.variable.clone(), (home.place)(offset(home.slot)))).collect()
     }
 
     pub fn machine(&self) -> Machine {

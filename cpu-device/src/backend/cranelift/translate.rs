@@ -4,31 +4,38 @@ use cranelift_codegen::cursor::{Cursor, FuncCursor};
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::immediates::{Ieee32, Ieee64};
 use cranelift_codegen::ir::{self, AbiParam, AtomicRmwOp, BlockArg, InstBuilder, MemFlagsData, types};
-use cranelift_codegen::isa::TargetIsa;
+use cranelift_codegen::isa::{CallConv, TargetIsa};
 use kernel_ir::analysis::Flow;
 use kernel_ir::{
-    AtomicOp, BinaryOp, Block, CastOp, Comparison, Edge, EntityRef, Function, Loc, Op, Scalar, SecondaryMap, Slot,
-    Terminator, Type, UnaryOp, Value,
+    AtomicOp, BinaryOp, Block, CastOp, Comparison, Edge, EntityRef, Function, Global, Loc, Op, Scalar, SecondaryMap,
+    Slot, Terminator, Type, UnaryOp, Value,
 };
 use smallvec::SmallVec;
 
+use super::debugging::Home;
 use super::{Mode, STACK_ALIGN};
+use crate::backend::convention::KERNEL_CONVENTION;
 use crate::program::Linked;
+use crate::support;
 
 pub(super) const MEMORY: MemFlagsData = MemFlagsData::new().with_notrap();
 
-type Slots = SecondaryMap<Slot, Option<ir::StackSlot>>;
-
-pub(super) fn translate(source: &Function, linked: &Linked, isa: &dyn TargetIsa, mode: &Mode) -> (ir::Function, Slots) {
-    let signature = signature(isa, source.param_types(), source.result);
+pub(super) fn translate(
+    source: &Function,
+    linked: &Linked,
+    isa: &dyn TargetIsa,
+    mode: &Mode,
+) -> (ir::Function, Vec<Home>) {
+    // Debug code follows the system's own rules, by which a debugger calls its functions.
+    let convention = if matches!(mode, Mode::Fast) { KERNEL_CONVENTION } else { isa.default_call_conv() };
+    let signature = signature(convention, source.param_types(), source.result);
     let mut function = ir::Function::with_name_signature(ir::UserFuncName::default(), signature);
     let (values, blocks, slots) = Default::default();
     let has_sse4 = isa.isa_flags().iter().any(|flag| flag.name == "has_sse41" && flag.as_bool() == Some(true));
     let mut translator =
-        Translator { at: FuncCursor::new(&mut function), source, linked, isa, mode, has_sse4, values, blocks, slots };
-    translator.run();
-    let slots = translator.slots;
-    (function, slots)
+        Translator { at: FuncCursor::new(&mut function), source, linked, mode, has_sse4, values, blocks, slots };
+    let variables = translator.run();
+    (function, variables)
 }
 
 pub(super) fn machine_type(ty: Type) -> ir::Type {
@@ -44,8 +51,8 @@ pub(super) fn machine_type(ty: Type) -> ir::Type {
     lane.by(ty.lanes.into()).expect("a legalised vector fills a register")
 }
 
-fn signature(isa: &dyn TargetIsa, params: impl IntoIterator<Item = Type>, result: Type) -> ir::Signature {
-    let mut signature = ir::Signature::new(isa.default_call_conv());
+fn signature(convention: CallConv, params: impl IntoIterator<Item = Type>, result: Type) -> ir::Signature {
+    let mut signature = ir::Signature::new(convention);
     signature.params = params.into_iter().map(|ty| AbiParam::new(machine_type(ty))).collect();
     signature.returns.extend((result != Type::VOID).then(|| AbiParam::new(machine_type(result))));
     signature
@@ -57,15 +64,14 @@ pub(super) struct Translator<'a> {
     /// The machine is x86-64 with SSE 4.1, for which Cranelift has instructions of their own.
     pub has_sse4: bool,
     pub mode: &'a Mode,
-    linked: &'a Linked,
-    isa: &'a dyn TargetIsa,
+    pub linked: &'a Linked,
     values: SecondaryMap<Value, Option<ir::Value>>,
     blocks: SecondaryMap<Block, Option<ir::Block>>,
-    slots: Slots,
+    slots: SecondaryMap<Slot, Option<ir::StackSlot>>,
 }
 
 impl Translator<'_> {
-    fn run(&mut self) {
+    fn run(&mut self) -> Vec<Home> {
         let (source, order) = (self.source, Flow::new(self.source).order);
         for &block in &order {
             let copy = self.at.func.dfg.make_block();
@@ -81,8 +87,7 @@ impl Translator<'_> {
         self.at.goto_bottom(self.block(Function::ENTRY));
         self.locate(Loc::NONE);
         let to_unpin = self.pin_item();
-        // A variable that is never used is still there for a debugger to show.
-        source.slots.iter().filter(|(_, data)| data.variable.is_some()).for_each(|(slot, _)| _ = self.stack_slot(slot));
+        let variables = self.house_variables();
         for &block in &order {
             let data = &source.blocks[block];
             self.at.goto_bottom(self.block(block));
@@ -96,6 +101,7 @@ impl Translator<'_> {
             }
             self.terminator(&data.terminator);
         }
+        variables
     }
 
     fn locate(&mut self, loc: Loc) {
@@ -142,11 +148,7 @@ impl Translator<'_> {
         match source.op(value) {
             Op::SlotAddress(slot) => self.slot_address(slot),
             Op::Query(query, dimension) => self.answer(query, dimension),
-            Op::GlobalAddress(global) if let Some(offset) = self.linked.locals.offsets[global] => {
-                let start = self.answer(kernel_ir::Query::LocalBound, 0);
-                self.at.ins().iadd_imm_u(start, offset as i64)
-            }
-            Op::GlobalAddress(global) => self.int(types::I64, self.linked.globals.address(global)),
+            Op::GlobalAddress(global) => self.global_address(global),
             Op::Const(_) | Op::Undef | Op::Build if ty.is_vector() => {
                 self.vector_constant(machine_type(ty), &source.constant_bytes(value))
             }
@@ -173,14 +175,22 @@ impl Translator<'_> {
         self.at.ins().bitcast(ty, MemFlagsData::new().with_endianness(ir::Endianness::Little), value)
     }
 
-    fn stack_slot(&mut self, slot: Slot) -> ir::StackSlot {
+    pub fn global_address(&mut self, global: Global) -> ir::Value {
+        let Some(offset) = self.linked.locals.offsets[global] else {
+            return self.int(types::I64, self.linked.globals.address(global));
+        };
+        let start = self.answer(kernel_ir::Query::LocalBound, 0);
+        self.at.ins().iadd_imm_u(start, offset as i64)
+    }
+
+    pub fn stack_slot(&mut self, slot: Slot) -> ir::StackSlot {
         let data = &self.source.slots[slot];
         let (bytes, align) = (data.bytes + data.align.saturating_sub(STACK_ALIGN), data.align.min(STACK_ALIGN));
         let declaration = ir::StackSlotData::new(ir::StackSlotKind::ExplicitSlot, bytes, align.ilog2() as u8);
         *self.slots[slot].get_or_insert_with(|| self.at.func.create_sized_stack_slot(declaration))
     }
 
-    fn slot_address(&mut self, slot: Slot) -> ir::Value {
+    pub fn slot_address(&mut self, slot: Slot) -> ir::Value {
         let (data, stack_slot) = (&self.source.slots[slot], self.stack_slot(slot));
         let padding = data.align.saturating_sub(STACK_ALIGN);
         let address = self.at.ins().stack_addr(types::I64, stack_slot, padding as i32);
@@ -200,7 +210,7 @@ impl Translator<'_> {
         result: Type,
         args: &[ir::Value],
     ) -> Option<ir::Value> {
-        let signature = self.at.func.import_signature(signature(self.isa, params, result));
+        let signature = self.at.func.import_signature(signature(KERNEL_CONVENTION, params, result));
         let callee = self.int(types::I64, address);
         let call = self.at.ins().call_indirect(signature, callee, args);
         self.at.func.dfg.inst_results(call).first().copied()
@@ -254,15 +264,16 @@ impl Translator<'_> {
             }
             (Op::Copy { bytes, .. } | Op::Zero { bytes, .. }, _) => {
                 let (function, second) = match args.get(1) {
-                    Some(&from) => (libc::memmove as *const (), from),
-                    None => (libc::memset as *const (), self.int(types::I64, 0)),
+                    Some(&from) => (support::copy as *const (), from),
+                    None => (support::fill as *const (), self.int(types::I64, 0)),
                 };
                 let bytes = self.int(types::I64, bytes.into());
                 self.call_address(function as u64, [Type::I64; 3], Type::VOID, &[args[0], second, bytes])
             }
             (Op::CallHost(host), _) => self.call_address(self.linked.host_addresses[host], param_types, ty, &args),
             (Op::Call(callee), _) => {
-                let signature = self.at.func.import_signature(signature(self.isa, param_types, ty));
+                let signature = signature(self.at.func.signature.call_conv, param_types, ty);
+                let signature = self.at.func.import_signature(signature);
                 let name =
                     self.at.func.declare_imported_user_function(ir::UserExternalName::new(0, callee.index() as u32));
                 let callee = ir::ExtFuncData {

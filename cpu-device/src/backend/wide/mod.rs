@@ -45,12 +45,12 @@ impl Level {
     }
 }
 
-#[cfg(all(target_arch = "x86_64", unix))]
+#[cfg(target_arch = "x86_64")]
 macro_rules! cpu_has {
     ($($feature:tt),*) => { $(std::arch::is_x86_feature_detected!($feature))&&* };
 }
 
-#[cfg(not(all(target_arch = "x86_64", unix)))]
+#[cfg(not(target_arch = "x86_64"))]
 macro_rules! cpu_has {
     ($($feature:tt),*) => {
         false

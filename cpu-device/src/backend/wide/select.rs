@@ -457,11 +457,11 @@ impl Selector<'_> {
         let callee = match source.op(value) {
             Op::Copy { bytes, .. } => {
                 args.push(self.integer(bytes.into()));
-                Callee::Address(libc::memmove as *const () as u64)
+                Callee::Address(crate::support::copy as *const () as u64)
             }
             Op::Zero { bytes, .. } => {
                 args.extend([self.integer(0), self.integer(bytes.into())]);
-                Callee::Address(libc::memset as *const () as u64)
+                Callee::Address(crate::support::fill as *const () as u64)
             }
             Op::CallHost(host) => Callee::Address(self.linked.host_addresses[host]),
             Op::Call(callee) => Callee::Function(callee),

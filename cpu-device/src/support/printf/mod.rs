@@ -8,41 +8,24 @@ use std::ffi::{CStr, c_char};
 
 use builtins::printf::{Header, Kind};
 
+use crate::backend::kernel_fn;
+use crate::process;
 use specification::Specification;
 
-/// Prints through C's `stdout`, in one piece and in order with the host's own output. Gives 0, or -1 on a failure.
-///
-/// # Safety
-/// `format` and the arguments for `%s` are C strings, and `words` points to `word_count` words.
-pub(super) unsafe extern "C" fn printf(format: *const c_char, words: *const u64, word_count: usize) -> i32 {
-    // SAFETY: the caller promises both.
-    let (format, words) = unsafe { (CStr::from_ptr(format), std::slice::from_raw_parts(words, word_count)) };
-    // SAFETY: only the non-null arguments for `%s` are read, which the caller promises to be C strings.
-    let string_at = |address: u64| unsafe { CStr::from_ptr(address as *const c_char) }.to_bytes().to_vec();
-    let (text, is_valid) = render(format.to_bytes(), Arguments(words), string_at);
-    // SAFETY: `text` holds as many bytes as are written, and C's streams lock themselves.
-    let is_written = unsafe {
-        libc::fwrite(text.as_ptr().cast(), 1, text.len(), c_stdout()) == text.len() && libc::fflush(c_stdout()) == 0
-    };
-    if is_valid && is_written { 0 } else { -1 }
-}
-
-#[cfg(unix)]
-fn c_stdout() -> *mut libc::FILE {
-    unsafe extern "C" {
-        #[cfg_attr(target_vendor = "apple", link_name = "__stdoutp")]
-        static mut stdout: *mut libc::FILE;
+kernel_fn! {
+    /// Gives 0, or -1 on a failure.
+    ///
+    /// # Safety
+    /// `format` and the arguments for `%s` are C strings, and `words` points to `word_count` words.
+    pub(super) unsafe fn printf(format: *const c_char, words: *const u64, word_count: usize) -> i32 {
+        // SAFETY: the caller promises both.
+        let (format, words) = unsafe { (CStr::from_ptr(format), std::slice::from_raw_parts(words, word_count)) };
+        // SAFETY: only the non-null arguments for `%s` are read, which the caller promises to be C strings.
+        let string_at = |address: u64| unsafe { CStr::from_ptr(address as *const c_char) }.to_bytes().to_vec();
+        let (text, is_valid) = render(format.to_bytes(), Arguments(words), string_at);
+        let is_written = process::print(&text);
+        if is_valid && is_written { 0 } else { -1 }
     }
-    // SAFETY: the C library defines it, and sets it before any of our code runs.
-    unsafe { stdout }
-}
-
-#[cfg(windows)]
-fn c_stdout() -> *mut libc::FILE {
-    unsafe extern "C" {
-        safe fn __acrt_iob_func(index: u32) -> *mut libc::FILE;
-    }
-    __acrt_iob_func(1)
 }
 
 /// The words of the arguments that are left.

@@ -1,8 +1,3 @@
-//! The parts of debugging that depend on the operating system: loading an image, and noticing a debugger.
-//!
-//! An image is a real file because GDB's JIT interface loses breakpoints beside other JITs, and because a file also
-//! serves perf, valgrind and core dumps.
-
 use std::fs::{File, Metadata, Permissions};
 use std::io::{self, Write};
 use std::ops::Range;
@@ -12,16 +7,14 @@ use std::path::PathBuf;
 
 use libloading::Library;
 
-use super::description::Description;
-use super::elf;
-use super::folder::Files;
-use crate::Error;
+use crate::debug::description::Description;
+use crate::debug::elf;
+use crate::debug::folder::Files;
 
-pub(crate) struct Image {
-    /// Closed before its addresses are retired and its file goes.
+pub struct Loaded {
+    /// Closed before its addresses are retired.
     _library: Library,
     text: Addresses,
-    _files: Files,
 }
 
 /// Where an image's code lies. Under a debugger no later image may lie there, since lldb would believe that its
@@ -39,31 +32,29 @@ impl Drop for Addresses {
     }
 }
 
-impl Image {
-    pub(super) fn load(description: &Description<'_>, mut files: Files) -> Result<Self, Error> {
-        let bytes = elf::write(description).map_err(Error::DebugImage)?;
+impl Loaded {
+    pub(in crate::debug) fn new(description: &Description<'_>, files: &mut Files) -> Result<Self, String> {
+        let bytes = elf::write(description)?;
         // SAFETY: the image has no initialisers.
         let open = |path: io::Result<PathBuf>| {
             unsafe { Library::new(path.map_err(|error| error.to_string())?) }.map_err(|error| error.to_string())
         };
         // The folder may be full, or on a file system that runs no code.
-        let library = open(files.add("kernels.so".as_ref(), &bytes))
-            .or_else(|_| open(files.add_in_memory(&bytes)))
-            .map_err(Error::DebugImage)?;
+        let library = open(files.add("kernels.so".as_ref(), &bytes)).or_else(|_| open(files.add_in_memory(&bytes)))?;
         // SAFETY: the symbol is only taken as an address.
         let end = unsafe { library.get::<*const u8>(elf::END_SYMBOL.to_bytes_with_nul()) }
-            .map_err(|error| Error::DebugImage(error.to_string()))?;
+            .map_err(|error| error.to_string())?;
         let end = end.expose_provenance();
-        Ok(Self { text: Addresses(end - description.text.len()..end), _library: library, _files: files })
+        Ok(Self { text: Addresses(end - description.text.len()..end), _library: library })
     }
 
-    pub fn text(&self) -> *const u8 {
-        std::ptr::with_exposed_provenance(self.text.0.start)
+    pub fn text_address(&self) -> usize {
+        self.text.0.start
     }
 }
 
 /// A file with no name, and a path by which a debugger can open it while it stays open here.
-pub(super) fn memory_file(contents: &[u8]) -> io::Result<(File, PathBuf)> {
+pub fn memory_file(contents: &[u8]) -> io::Result<(File, PathBuf)> {
     // SAFETY: the name is a C string.
     let descriptor = unsafe { libc::memfd_create(c"clift".as_ptr(), libc::MFD_CLOEXEC) };
     if descriptor < 0 {
@@ -76,27 +67,27 @@ pub(super) fn memory_file(contents: &[u8]) -> io::Result<(File, PathBuf)> {
     Ok((file, path.into()))
 }
 
-pub(super) fn private<'b, 'p, 's>(builder: &'b mut tempfile::Builder<'p, 's>) -> &'b mut tempfile::Builder<'p, 's> {
+pub fn private<'b, 'p, 's>(builder: &'b mut tempfile::Builder<'p, 's>) -> &'b mut tempfile::Builder<'p, 's> {
     builder.permissions(Permissions::from_mode(0o700))
 }
 
-pub(super) fn is_own(metadata: &Metadata) -> bool {
+pub fn is_own(metadata: &Metadata) -> bool {
     // SAFETY: it has no preconditions.
     metadata.uid() == unsafe { libc::geteuid() }
 }
 
 /// How much of a thread's name the system keeps.
-pub(super) const THREAD_NAME_BYTES: usize = 15;
+pub const THREAD_NAME_BYTES: usize = 15;
 
 /// Debuggers list the calling thread under this name.
-pub(super) fn name_thread(name: &str) {
+pub fn name_thread(name: &str) {
     let mut bytes = [0; THREAD_NAME_BYTES + 1];
     bytes.iter_mut().zip(name.bytes().take(THREAD_NAME_BYTES)).for_each(|(to, from)| *to = from);
     // SAFETY: the name ends in a zero, within the 16 bytes that are read.
     unsafe { libc::prctl(libc::PR_SET_NAME, bytes.as_ptr()) };
 }
 
-pub(crate) fn is_debugger_attached() -> bool {
+pub fn is_debugger_attached() -> bool {
     let status = std::fs::read("/proc/self/status").unwrap_or_default();
     String::from_utf8_lossy(&status)
         .lines()

@@ -1,5 +1,3 @@
-//! What the operating system does for us as a guest in the host's process: threads, forks and pages.
-
 use std::cell::Cell;
 use std::io;
 use std::mem::{ManuallyDrop, MaybeUninit};
@@ -8,8 +6,7 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Once, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
-/// The host's callbacks and native kernels run on our threads, and expect what a C thread would have.
-const THREAD_STACK_BYTES: usize = 8 << 20;
+use corosensei::stack::{DefaultStack, Stack};
 
 /// Starts a detached thread that takes none of the signals meant for the host's threads.
 pub fn spawn(name: String, body: impl FnOnce() + Send + 'static) -> io::Result<()> {
@@ -23,10 +20,10 @@ pub fn spawn(name: String, body: impl FnOnce() + Send + 'static) -> io::Result<(
         }
         libc::pthread_sigmask(libc::SIG_BLOCK, blocked.as_ptr(), previous.as_mut_ptr());
     }
-    let spawned = std::thread::Builder::new().name(name).stack_size(THREAD_STACK_BYTES).spawn(body);
+    let spawned = super::spawn_plainly(name, body);
     // SAFETY: the first call of `pthread_sigmask` initialised `previous`.
     unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, previous.as_ptr(), std::ptr::null_mut()) };
-    spawned.map(drop)
+    spawned
 }
 
 /// Has `before` run ahead of every `fork`, and `parent` and `child` after it, all on the forking thread.
@@ -94,13 +91,10 @@ pub fn prefer_huge_pages(addresses: Range<usize>, huge: bool) {
     unsafe { advise(addresses, if huge { libc::MADV_HUGEPAGE } else { libc::MADV_NOHUGEPAGE }) }
 }
 
-/// Gives the whole pages within `addresses` back to the system; they read as zeros afterwards.
-///
-/// # Safety
-/// The range must be anonymous memory of the caller's whose contents nobody needs.
-pub unsafe fn discard_pages(addresses: Range<usize>) {
-    // SAFETY: the caller's promise.
-    unsafe { advise(addresses, libc::MADV_DONTNEED) }
+/// Lets the system take back the pages of a stack, but for `kept_bytes` at its top.
+pub(crate) fn trim_stack(stack: &mut DefaultStack, kept_bytes: usize) {
+    // SAFETY: nothing runs on a stack that is lent to us.
+    unsafe { advise(stack.limit().get()..stack.base().get() - kept_bytes, libc::MADV_DONTNEED) }
 }
 
 unsafe fn advise(addresses: Range<usize>, advice: libc::c_int) {
@@ -110,4 +104,61 @@ unsafe fn advise(addresses: Range<usize>, advice: libc::c_int) {
         // SAFETY: the caller vouches for the advice. If it is refused, we lose only speed or space.
         unsafe { libc::madvise(start as *mut libc::c_void, end - start, advice) };
     }
+}
+
+/// What the system knows of a stack, which on Linux is nothing.
+#[derive(Default)]
+pub(crate) struct StackBounds {}
+
+impl StackBounds {
+    pub fn of(_stack: &DefaultStack) -> Self {
+        Self {}
+    }
+
+    pub fn current() -> Self {
+        Self {}
+    }
+
+    pub unsafe fn enter(&self) {}
+
+    pub fn keep_in(&self, _stack: &mut DefaultStack) {}
+}
+
+/// Readies this thread for compiled code, which another core may have written where other code was before.
+#[inline]
+pub(crate) fn prepare_to_run(_frame_bytes: usize) {
+    // SAFETY: it only drops the instructions that this core has fetched ahead.
+    #[cfg(target_arch = "aarch64")]
+    unsafe {
+        std::arch::asm!("isb", options(nostack, preserves_flags))
+    };
+}
+
+/// Machine code in memory.
+pub(crate) struct Executable(region::Allocation);
+
+impl Executable {
+    pub fn new(text: Vec<u8>, _functions: impl Iterator<Item = Range<u32>>) -> region::Result<Self> {
+        unsafe extern "C" {
+            fn __clear_cache(start: *const u8, end: *const u8);
+        }
+        let memory = super::map_code(&text)?;
+        let Range { start, end } = memory.as_ptr_range();
+        // SAFETY: the range is mapped. On AArch64 this brings every core's instruction cache up to date with it.
+        unsafe { __clear_cache(start, end) };
+        Ok(Self(memory))
+    }
+
+    pub fn text(&self) -> *const u8 {
+        self.0.as_ptr()
+    }
+}
+
+/// Writes to C's `stdout` in one piece, and so in order with the host's own output. Gives whether it could.
+pub(crate) fn print(text: &[u8]) -> bool {
+    unsafe extern "C" {
+        static mut stdout: *mut libc::FILE;
+    }
+    // SAFETY: the C library sets `stdout` before any of our code runs, and its streams lock themselves.
+    unsafe { libc::fwrite(text.as_ptr().cast(), 1, text.len(), stdout) == text.len() && libc::fflush(stdout) == 0 }
 }
