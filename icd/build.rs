@@ -48,7 +48,9 @@ fn use_lld() -> io::Result<()> {
     Ok(())
 }
 
-/// Visual Studio reads none of the GNU toolchain's own symbols. The PDB is left beside the library in `deps`.
+/// Visual Studio reads none of the GNU toolchain's own symbols. The PDB goes beside the library, as MSVC's does.
 fn name_functions_in_a_pdb() {
-    tell_linker("--pdb=");
+    let out = PathBuf::from(setting("OUT_DIR"));
+    let profile = out.ancestors().nth(3).expect("OUT_DIR is in the profile's folder");
+    tell_linker(&format!("--pdb={}", profile.join("clift.pdb").display()));
 }
