@@ -48,19 +48,22 @@ bool atomic_compare_exchange_$strength_explicit(volatile atomic_$T *object, $T *
     return atomic_compare_exchange_$strength(object, expected, desired);
 }
 
-@for float double; widths 1
-$T __clift_difference($T x, $T y) { return x - y; }
+@for float double; widths 1; since 200
+$T __clift_atomic_fadd(volatile atomic_$T *object, $T operand);
+$T atomic_fetch_add(volatile atomic_$T *object, $T operand) { return __clift_atomic_fadd(object, operand); }
+$T atomic_fetch_sub(volatile atomic_$T *object, $T operand) { return __clift_atomic_fadd(object, -operand); }
 
-@for float double; widths 1; since 200; each op, combine = add, __clift_sum | sub, __clift_difference | min, fmin | max, fmax
+@for float double; widths 1; since 200; each op = min | max
 $T atomic_fetch_$op(volatile atomic_$T *object, $T operand) {
     $T expected, found = atomic_load(object);
     do {
         expected = found;
-        found = __clift_atomic_cmpxchg(object, expected, $combine(expected, operand));
+        found = __clift_atomic_cmpxchg(object, expected, f$op(expected, operand));
     } while (as_$U(found) != as_$U(expected));
     return found;
 }
 
+@for float double; widths 1; since 200; each op = add | sub | min | max
 $T atomic_fetch_$op_explicit(volatile atomic_$T *object, $T operand, memory_order order) {
     return atomic_fetch_$op(object, operand);
 }

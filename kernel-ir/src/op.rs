@@ -143,6 +143,8 @@ named_enum! {
         SMax = "smax",
         UMin = "umin",
         UMax = "umax",
+        /// On an `F32` or `F64` instead. No back end has it.
+        FAdd = "fadd",
     }
 }
 

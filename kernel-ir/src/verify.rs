@@ -114,6 +114,7 @@ fn is_well_typed(function: &Function, module: Option<&Module>, value: Value) -> 
             is_void
         }
         (Op::Atomic(AtomicOp::Store, _), [Type::PTR, Type::I32 | Type::I64]) => is_void,
+        (Op::Atomic(AtomicOp::FAdd, _), &[Type::PTR, operand @ (Type::F32 | Type::F64)]) => ty == operand,
         (Op::Atomic(op, _), [Type::PTR, operands @ ..]) => {
             let count = usize::from(op != AtomicOp::Load) + usize::from(op == AtomicOp::CompareExchange);
             matches!(ty, Type::I32 | Type::I64) && operands == vec![ty; count]

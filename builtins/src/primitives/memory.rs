@@ -66,6 +66,9 @@ fn atomic(b: &mut Builder, call: &Call<'_>, space: Space) -> Option<Value> {
         _ => (AtomicOp::from_name(operation).expect("the IR has the atomic under this name"), 1),
     };
     let ty = call.generic.ir();
+    if op == AtomicOp::FAdd {
+        return Some(b.atomic(op, space, ty, call.args));
+    }
     let mut args = vec![call.args[0]];
     args.extend(call.args[1..=operand_count].iter().map(|&operand| b.bitcast(ty.as_int(), operand)));
     if matches!(operation, "inc" | "dec") {

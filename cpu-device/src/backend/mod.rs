@@ -41,9 +41,10 @@ impl Backend {
 
     /// The tidy `function` as this back end takes it.
     pub fn prepare(self, mut function: Function) -> Function {
-        if self != Self::Cranelift {
-            expand_atomics(&mut function, wide::has_atomic);
-        }
+        expand_atomics(&mut function, |op, is_used| match self {
+            Self::Cranelift => op != kernel_ir::AtomicOp::FAdd,
+            _ => wide::has_atomic(op, is_used),
+        });
         let mut legal = legalise(function, &self.target());
         tidy(&mut legal);
         hoist(&mut legal);

@@ -152,7 +152,7 @@ fn traits_of(function: &Function, known: &SecondaryMap<Func, Traits>) -> Traits 
             _ => {}
         }
     }
-    // Arithmetic on atomic floats is a loop of compare-and-swaps, but no more a lock than that on integers.
+    // The minimum of an atomic float is a loop of compare-and-swaps, but no more a lock than that of an integer.
     traits.hands_over &= !(function.library && function.name.starts_with("atomic_fetch_"));
     traits
 }

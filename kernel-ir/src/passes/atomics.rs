@@ -1,7 +1,7 @@
 //! Writes atomics that a machine has no instruction for as loops around compare-and-exchange.
 
 use super::copy::{Rules, copy};
-use crate::{AtomicOp, Builder, Comparison, Edge, Function, Op, SecondaryMap, Value};
+use crate::{AtomicOp, Builder, Comparison, Edge, Function, Op, SecondaryMap, Space, Type, Value};
 
 struct Loops(SecondaryMap<Value, bool>);
 
@@ -21,21 +21,32 @@ pub fn expand_atomics(function: &mut Function, has_instruction: impl Fn(AtomicOp
 
 impl Rules for Loops {
     fn inst(&mut self, b: &mut Builder, source: &Function, value: Value, args: &[Value]) -> Option<Value> {
-        let (Op::Atomic(op, space), true, ty) = (source.op(value), self.0[value], source.ty(value)) else {
-            return None;
-        };
-        let (arithmetic, first, header) =
-            (op.arithmetic()?, b.atomic(AtomicOp::Load, space, ty, &args[..1]), b.add_block());
-        let expected = b.add_param(header, ty);
-        b.jump(Edge::new(header, &[first]));
-        b.switch_to(header);
-        let wanted = b.binary(arithmetic, expected, args[1]);
-        let found = b.atomic(AtomicOp::CompareExchange, space, ty, &[args[0], expected, wanted]);
-        let lost = b.compare(Comparison::Ne, found, expected);
-        let [again, done] = b.fork(lost);
-        b.switch_to(again);
-        b.jump(Edge::new(header, &[found]));
-        b.switch_to(done);
-        Some(found)
+        let (Op::Atomic(op, space), true) = (source.op(value), self.0[value]) else { return None };
+        let arithmetic = op.arithmetic()?;
+        Some(update_atomically(b, args[0], space, source.ty(value), |b, old| b.binary(arithmetic, old, args[1])))
     }
+}
+
+/// Builds a loop that replaces the value at `address` with what `update` makes of it, and gives the old one.
+pub(crate) fn update_atomically(
+    b: &mut Builder,
+    address: Value,
+    space: Space,
+    ty: Type,
+    update: impl FnOnce(&mut Builder, Value) -> Value,
+) -> Value {
+    let (first, header) = (b.atomic(AtomicOp::Load, space, ty.as_int(), &[address]), b.add_block());
+    let expected = b.add_param(header, ty.as_int());
+    b.jump(Edge::new(header, &[first]));
+    b.switch_to(header);
+    let old = b.bitcast(ty, expected);
+    let wanted = update(b, old);
+    let wanted = b.bitcast(ty.as_int(), wanted);
+    let found = b.atomic(AtomicOp::CompareExchange, space, ty.as_int(), &[address, expected, wanted]);
+    let lost = b.compare(Comparison::Ne, found, expected);
+    let [again, done] = b.fork(lost);
+    b.switch_to(again);
+    b.jump(Edge::new(header, &[found]));
+    b.switch_to(done);
+    old
 }

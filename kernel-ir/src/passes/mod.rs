@@ -24,6 +24,7 @@ mod unroll;
 
 pub use addresses::{mark_unwritten, peel_index_constants, unshare_tallies};
 pub use atomics::expand_atomics;
+pub(crate) use atomics::update_atomically;
 pub use context::{Locals, bind_context, pass_context};
 pub use copy::{Rules, copy, inline};
 pub use counters::{Counter, bound_counters, counters, rebase_counters};

@@ -170,8 +170,15 @@ impl Vectoriser<'_> {
     /// A call, an atomic, or anything else that has no vector form.
     pub(super) fn serialise(&mut self, value: Value) -> Option<Value> {
         let (op, args) = (self.source.op(value), self.source.args(value));
+        if let Op::Atomic(AtomicOp::FAdd, space) = op
+            && self.shapes.is_uniform(args[0])
+            && self.uses[value] == 0
+        {
+            self.add_floats_at_once(args[0], args[1], space);
+            return None;
+        }
         if let Op::Atomic(atomic, _) = op
-            && let Some(combine) = atomic.arithmetic()
+            && let Some(combine) = atomic.arithmetic().filter(|combine| !combine.is_float())
             && self.shapes.is_uniform(args[0])
             && (atomic == AtomicOp::Add || (atomic != AtomicOp::Sub && self.uses[value] == 0))
         {
@@ -183,6 +190,19 @@ impl Vectoriser<'_> {
             _ => "this access runs one work-item at a time",
         });
         self.one_by_one(value, matches!(op, Op::Atomic(..) | Op::Store(_) | Op::Load(_)))
+    }
+
+    /// One exchange for the whole gang. Its lanes are still added one by one, since floats round at each step.
+    fn add_floats_at_once(&mut self, address: Value, operand: Value, space: Space) {
+        // Adding -0 changes no number.
+        let (ty, address) = (self.source.ty(operand), self.first(address));
+        let (operands, width) = (self.active_or(operand, ty.scalar.sign_bit()), self.width);
+        crate::passes::update_atomically(&mut self.b, address, space, ty, |b, old| {
+            (0..width).fold(old, |sum, lane| {
+                let operand = b.extract(operands, lane);
+                b.binary(FAdd, sum, operand)
+            })
+        });
     }
 
     /// One atomic in place of one for each lane, as if the lanes had followed each other with nothing between them.

@@ -34,7 +34,7 @@ impl Vectoriser<'_> {
     }
 
     /// Every lane's value, with the bits `absent` in those that are not active.
-    fn active_or(&mut self, value: Value, absent: u64) -> Value {
+    pub(super) fn active_or(&mut self, value: Value, absent: u64) -> Value {
         let vector = self.vector(value);
         let ty = self.b.ty(vector);
         let absent = self.b.bits(ty, absent);

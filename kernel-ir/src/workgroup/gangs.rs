@@ -66,7 +66,9 @@ fn obstacle(region: &Function, context: &Context<'_>) -> Option<(Loc, &'static s
         Op::CallHost(host) if !context.module.host_functions[host].pure => {
             Some("output keeps the order of the work-items")
         }
-        Op::Atomic(op, _) if loops.depth(block) > 0 && uses[value] > 0 && op != AtomicOp::Add => {
+        Op::Atomic(op, _)
+            if loops.depth(block) > 0 && uses[value] > 0 && !matches!(op, AtomicOp::Add | AtomicOp::FAdd) =>
+        {
             Some("this loop may wait for another work-item")
         }
         Op::Atomic(..)

@@ -57,6 +57,6 @@ kernel void shuffles_order_nothing(global int *out, local int *scratch) {
 }
 
 kernel void float_atomics_are_no_lock(global atomic_float *total, local int *scratch) {
-    atomic_fetch_add(total, 1.0f);
+    atomic_fetch_max(total, atomic_fetch_add(total, 1.0f));
     scratch[LID / 2] = ID; //! data-race: of local `scratch`
 }

@@ -396,6 +396,7 @@ impl Translator<'_> {
     fn atomic(&mut self, op: AtomicOp, ty: Type, args: &[ir::Value]) -> Option<ir::Value> {
         let (ins, flags) = (self.at.ins(), MemFlagsData::new());
         let update = match op {
+            AtomicOp::FAdd => unreachable!("it has become a loop"),
             AtomicOp::Load => return Some(ins.atomic_load(machine_type(ty), flags, args[0])),
             AtomicOp::Store => {
                 ins.atomic_store(flags, args[1], args[0]);
