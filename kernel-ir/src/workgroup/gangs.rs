@@ -11,7 +11,7 @@ use super::jam::{Rows, jam};
 use super::privatise::privatise;
 use crate::analysis::Loops;
 use crate::legalise::{Target, legalise};
-use crate::passes::{counters, hoist, peel_index_constants, scalarise, sink, tidy};
+use crate::passes::{counters, expand_atomics, hoist, peel_index_constants, scalarise, sink, tidy};
 use crate::vectorise::{Remark, Shape, add_lead_loops, combine_accesses, narrow, vectorise};
 use crate::{AtomicOp, Block, Function, Loc, Op, Space, Value};
 
@@ -242,7 +242,9 @@ impl<'a> Versions<'a> {
     }
 
     fn estimate(&self, function: &Function, target: &Target) -> Estimate {
-        let mut legal = legalise(function.clone(), target);
+        let mut function = function.clone();
+        expand_atomics(&mut function, |op, _| op != AtomicOp::FAdd);
+        let mut legal = legalise(function, target);
         tidy(&mut legal);
         hoist(&mut legal);
         sink(&mut legal);
