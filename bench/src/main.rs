@@ -23,7 +23,8 @@ enum Command {
     /// Runs a suite, and prints each implementation's figures and how the first compares with the best of the others.
     Run {
         suite: Suite,
-        /// NAME=LIBRARY, then any settings for it as ,VARIABLE=VALUE. Give Clift first.
+        /// NAME=LIBRARY, then any settings for it as ,VARIABLE=VALUE. Give Clift first. With BENCH_SPIRV=-O2,
+        /// it gets the kernels as SPIR-V from Clang.
         #[arg(long = "icd", required = true, value_parser = Implementation::parse)]
         implementations: Vec<Implementation>,
         /// Only the kernels whose folder and name contain one of these.

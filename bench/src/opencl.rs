@@ -2,6 +2,7 @@
 
 use std::ffi::{CString, c_void};
 use std::path::Path;
+use std::process::Command;
 use std::ptr::{null, null_mut};
 
 use anyhow::{Context as _, Result, ensure};
@@ -23,6 +24,18 @@ macro_rules! call {
         ensure!(code == CL_SUCCESS, "{} gave {code}", stringify!($name));
         created
     }};
+}
+
+/// A setting that sends the kernels through Clang and SPIR-V. Its value is an option for Clang, such as `-O2`.
+const THROUGH_SPIRV: &str = "BENCH_SPIRV";
+
+fn to_spirv(source: &str, option: &str) -> Result<Vec<u8>> {
+    let file = tempfile::NamedTempFile::new()?;
+    std::fs::write(&file, source)?;
+    let mut command = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../scripts/to-spirv"));
+    let output = command.arg(option).stdin(file.reopen()?).output()?;
+    ensure!(output.status.success(), "there is no SPIR-V: {}", String::from_utf8_lossy(&output.stderr));
+    Ok(output.stdout)
 }
 
 pub struct Device {
@@ -73,8 +86,16 @@ impl Device {
 
     pub fn build(&self, source: &str, options: &str, name: &str) -> Result<Kernel> {
         let (options, name) = (CString::new(options)?, CString::new(name)?);
-        let program =
-            call!(self, create clCreateProgramWithSource(self.context, 1, &mut source.as_ptr().cast(), &source.len()));
+        let program = match std::env::var(THROUGH_SPIRV) {
+            Ok(level) => {
+                let module = to_spirv(source, &level)?;
+                call!(self, create clCreateProgramWithIL(self.context, module.as_ptr().cast(), module.len()))
+            }
+            Err(_) => {
+                let mut text = source.as_ptr().cast();
+                call!(self, create clCreateProgramWithSource(self.context, 1, &mut text, &source.len()))
+            }
+        };
         call!(self, clBuildProgram(program, 1, &self.id, options.as_ptr(), None, null_mut()));
         Ok(Kernel(call!(self, create clCreateKernel(program, name.as_ptr()))))
     }

@@ -89,7 +89,8 @@ impl Number {
         Self { scalar, ..self }
     }
 
-    pub(crate) fn ir(self) -> ir::Type {
+    /// The type in the IR.
+    pub fn ir(self) -> ir::Type {
         let scalar = match self.scalar {
             Scalar::Half => ir::Scalar::F16,
             Scalar::Float => ir::Scalar::F32,

@@ -61,7 +61,7 @@ impl Unit {
             Pragma::Pack(packing) => (index, "pack", packing),
         };
         let stored = Stored {
-            options: lasting_options(&self.options),
+            options: self.options.lasting(),
             tokens: tokens.iter().map(&mut index_of).collect(),
             spellings,
             pragmas: pragmas.iter().map(stored_pragma).collect(),
@@ -99,21 +99,23 @@ impl Unit {
     }
 }
 
-/// The options whose effect is not in the tokens. Warnings have been given once already.
-fn lasting_options(options: &Options) -> String {
-    let flags = [
-        (options.debug, " -g"),
-        (!options.optimise, " -cl-opt-disable"),
-        (options.kernel_arg_info, " -cl-kernel-arg-info"),
-        (options.single_precision_constant, " -cl-single-precision-constant"),
-        (options.denorms_are_zero, " -cl-denorms-are-zero"),
-        (options.finite_math_only, " -cl-finite-math-only"),
-        (options.unsafe_math, " -cl-unsafe-math-optimizations"),
-        (options.uniform_work_group_size, " -cl-uniform-work-group-size"),
-    ];
-    let flags: String = flags.into_iter().filter_map(|(is_set, flag)| is_set.then_some(flag)).collect();
-    let version = options.version.number();
-    format!("-w -cl-std=CL{}.{}{flags}", version / 100, version / 10 % 10)
+impl Options {
+    /// The options that a binary keeps: those whose effect is not in the tokens. Warnings have been given once already.
+    pub fn lasting(&self) -> String {
+        let flags = [
+            (self.debug, " -g"),
+            (!self.optimise, " -cl-opt-disable"),
+            (self.kernel_arg_info, " -cl-kernel-arg-info"),
+            (self.single_precision_constant, " -cl-single-precision-constant"),
+            (self.denorms_are_zero, " -cl-denorms-are-zero"),
+            (self.finite_math_only, " -cl-finite-math-only"),
+            (self.unsafe_math, " -cl-unsafe-math-optimizations"),
+            (self.uniform_work_group_size, " -cl-uniform-work-group-size"),
+        ];
+        let flags: String = flags.into_iter().filter_map(|(is_set, flag)| is_set.then_some(flag)).collect();
+        let version = self.version.number();
+        format!("-w -cl-std=CL{}.{}{flags}", version / 100, version / 10 % 10)
+    }
 }
 
 fn restore(bytes: &[u8]) -> Option<(Preprocessed, Options)> {

@@ -35,7 +35,7 @@ mod types;
 
 use diagnostic::Diagnostics;
 pub use limits::STACK_BYTES;
-pub use link::link;
+pub use link::{Definition, JointLink, link};
 pub use options::{MacroOption, OptionError, Options, Stage, Version};
 pub use preprocess::{EXTENSIONS, FEATURES};
 use token::Preprocessed;

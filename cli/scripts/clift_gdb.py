@@ -11,9 +11,11 @@ from contextlib import contextmanager
 from typing import Any
 
 import gdb
+import gdb.xmethod
 
 # The names that Clift gives to the threads of work-items.
 ITEM_THREAD = re.compile(r"(item |local )?\d+(,\d+)*")
+ACCESSOR = re.compile(r"sycl::_V1::(local_)?accessor<")
 BYTE_TYPES = ("uchar", "unsigned char")
 
 
@@ -207,6 +209,39 @@ def byte_pointer(value: gdb.Value) -> Address | None:
     return Address(value) if value.type.target().strip_typedefs().unqualified().name in BYTE_TYPES else None
 
 
+class Subscript(gdb.xmethod.XMethodWorker):
+    """`accessor[index]` in a SYCL kernel, worked out without calling into it."""
+
+    def __init__(self, index_type: gdb.Type) -> None:
+        self.index_type = index_type
+
+    def get_arg_types(self) -> gdb.Type:
+        return self.index_type
+
+    def get_result_type(self, *arguments: Any) -> gdb.Type:
+        return arguments[0]["MData"].type.strip_typedefs().target()
+
+    def __call__(self, *arguments: Any) -> gdb.Value:
+        accessor, index = arguments
+        if index.type.strip_typedefs().code != gdb.TYPE_CODE_STRUCT:
+            return accessor["MData"][index]
+        position, extents = 0, accessor["impl"]["MemRange"]["common_array"]
+        for dimension in range(extents.type.range()[1] + 1):
+            position = position * int(extents[dimension]) + int(index["common_array"][dimension])
+        return accessor["MData"][position]
+
+
+class Accessors(gdb.xmethod.XMethodMatcher):
+    def match(self, class_type: gdb.Type, method_name: str) -> list[gdb.xmethod.XMethodWorker]:
+        if method_name != "operator[]" or not ACCESSOR.match(class_type.name or "") or not is_ours(class_type.objfile):
+            return []
+        owner = class_type if "impl" in class_type else class_type.fields()[0].type
+        assert owner is not None
+        offset = gdb.Value(bytes(owner.sizeof), owner)["impl"]["Offset"]
+        is_linear = offset.type.sizeof == offset["common_array"][0].type.sizeof
+        return [Subscript(offset.type), *([Subscript(gdb.lookup_type("long"))] if is_linear else [])]
+
+
 def show_finding(_: gdb.StopEvent) -> None:
     """A check stops inside Clift, and what matters is the line that it was called from."""
     try:
@@ -225,6 +260,7 @@ for command in [("step", step), ("next", next_line), ("items", items), ("item", 
     add_command(*command)
 gdb.frame_filters[RuntimeFrames.name] = RuntimeFrames()
 gdb.pretty_printers.append(byte_pointer)
+gdb.xmethod.register_xmethod_matcher(None, Accessors("clift"), replace=True)
 # Kernels are loaded when the host builds them, and each work-item may be a thread.
 gdb.execute("set breakpoint pending on")
 gdb.execute("set print thread-events off")

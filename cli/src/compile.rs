@@ -19,7 +19,7 @@ const GROUP_LIMIT: usize = 1024;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The OpenCL C source
+    /// The OpenCL C source, or a SPIR-V module
     file: PathBuf,
     /// Print the code at this stage
     #[arg(long, value_name = "STAGE")]
@@ -98,6 +98,11 @@ fn build(arguments: &Arguments) -> Result<Option<Module>> {
     let file = &arguments.file;
     let source = std::fs::read(file).with_context(|| format!("cannot read {}", file.display()))?;
     let mut options = Options::parse(&option_string(&arguments.options), Stage::Build)?;
+    if spirv_frontend::is_spirv(&source) {
+        let il = spirv_frontend::Il::read(&source).with_context(|| format!("cannot read {}", file.display()))?;
+        let unit = logged(spirv_frontend::compile(il.into(), &options, Default::default()));
+        return Ok(unit.and_then(|unit| logged(spirv_frontend::link(&[unit.into()], &[]))));
+    }
     options.source_path.get_or_insert_with(|| file.clone());
     let unit = logged(clc_frontend::compile(&source, &options, &[]));
     Ok(unit.and_then(|unit| logged(clc_frontend::link(&[unit.into()]))))

@@ -16,6 +16,7 @@ pub mod generator;
 pub mod host;
 mod memory;
 mod program;
+pub mod spirv;
 
 use std::ffi::c_void;
 

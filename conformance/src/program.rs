@@ -33,12 +33,7 @@ impl Context {
     /// Builds a program that has one kernel, and returns that.
     #[track_caller]
     pub fn kernel(&self, source: impl AsRef<[u8]>, options: &str) -> Kernel {
-        let program = self.build(source, options).unwrap();
-        let mut raw = null_mut();
-        // SAFETY: there is room for one kernel.
-        check(unsafe { cl::clCreateKernelsInProgram(program.raw, 1, &mut raw, null_mut()) });
-        assert!(!raw.is_null(), "the program has no kernel");
-        Kernel { raw }
+        self.build(source, options).unwrap().only_kernel()
     }
 
     pub fn build(&self, source: impl AsRef<[u8]>, options: &str) -> Result<Program, BuildError> {
@@ -52,6 +47,15 @@ impl Context {
         let raw =
             create(|code| unsafe { cl::clCreateProgramWithSource(self.raw, 1, &text.as_ptr().cast(), null(), code) });
         Program { raw, device: self.device }
+    }
+
+    /// A program that has not been built.
+    pub fn il(&self, module: &[u8]) -> Result<Program, cl_int> {
+        // SAFETY: the module has that length.
+        let raw = try_create(|code| unsafe {
+            cl::clCreateProgramWithIL(self.raw, module.as_ptr().cast(), module.len(), code)
+        })?;
+        Ok(Program { raw, device: self.device })
     }
 
     /// A program that has not been built.
@@ -125,6 +129,15 @@ impl Program {
         self.after(code)
     }
 
+    /// Compiles an object with no headers.
+    pub fn compile(self, options: &str) -> Result<Self, BuildError> {
+        let options = CString::new(options).unwrap();
+        // SAFETY: the options have their terminator.
+        let code =
+            unsafe { cl::clCompileProgram(self.raw, 0, null(), options.as_ptr(), 0, null(), null(), None, null_mut()) };
+        self.after(code)
+    }
+
     fn after(self, code: cl_int) -> Result<Self, BuildError> {
         if code == cl::CL_SUCCESS { Ok(self) } else { Err(BuildError { code, log: self.log() }) }
     }
@@ -154,6 +167,15 @@ impl Program {
             ));
             binary
         }
+    }
+
+    #[track_caller]
+    pub fn only_kernel(&self) -> Kernel {
+        let mut raw = null_mut();
+        // SAFETY: there is room for one kernel.
+        check(unsafe { cl::clCreateKernelsInProgram(self.raw, 1, &mut raw, null_mut()) });
+        assert!(!raw.is_null(), "the program has no kernel");
+        Kernel { raw }
     }
 
     #[track_caller]

@@ -42,6 +42,7 @@ codes! {
     DevicePartitionFailed = CL_DEVICE_PARTITION_FAILED,
     KernelArgInfoNotAvailable = CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
     InvalidValue = CL_INVALID_VALUE,
+    InvalidSpecId = CL_INVALID_SPEC_ID,
     InvalidDeviceType = CL_INVALID_DEVICE_TYPE,
     InvalidPlatform = CL_INVALID_PLATFORM,
     InvalidDevice = CL_INVALID_DEVICE,

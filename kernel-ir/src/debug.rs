@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 
 use crate::function::entity;
 use crate::{Scalar, Space};
@@ -25,7 +25,11 @@ pub struct DebugInfo {
     pub files: PrimaryMap<File, SourceFile>,
     /// Each lexical scope's parent. A function's outermost scope has none.
     pub scopes: PrimaryMap<Scope, Option<Scope>>,
+    /// The scopes that are the bodies of functions which another compiler has inlined.
+    pub inlined: SecondaryMap<Scope, Option<InlinedCall>>,
     pub types: PrimaryMap<SourceType, SourceTypeData>,
+    /// Some of the source is C++, in which a function sees the members of `this`.
+    pub is_cpp: bool,
     positions: Vec<Position>,
 }
 
@@ -62,6 +66,12 @@ pub struct Position {
     pub scope: Option<Scope>,
 }
 
+#[derive(Clone, Debug)]
+pub struct InlinedCall {
+    pub name: String,
+    pub call: Loc,
+}
+
 /// A function as the source declares it.
 ///
 /// The code that stores the parameters into their slots comes first and has no location, so that a breakpoint on the
@@ -73,6 +83,8 @@ pub struct Subprogram {
     pub scope: Scope,
     pub result: Option<SourceType>,
     pub is_kernel: bool,
+    /// The mangled name of a C++ function.
+    pub linkage_name: Option<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -104,6 +116,9 @@ pub enum SourceTypeData {
     Pointer {
         to: Option<SourceType>,
         space: Space,
+    },
+    Reference {
+        to: SourceType,
     },
     Array {
         of: SourceType,
@@ -140,4 +155,21 @@ pub struct Member {
     pub name: Option<String>,
     pub ty: SourceType,
     pub offset: u64,
+    /// It is a base class, and has no name.
+    pub is_base: bool,
+    pub bits: Option<BitField>,
+}
+
+impl Member {
+    /// One that is neither a base class nor a bit-field.
+    pub fn new(name: Option<String>, ty: SourceType, offset: u64) -> Self {
+        Self { name, ty, offset, is_base: false, bits: None }
+    }
+}
+
+/// The bits of a member's type that the member takes, from the lowest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BitField {
+    pub start: u8,
+    pub width: u8,
 }

@@ -109,7 +109,7 @@ impl Describer<'_> {
         let unit = self.unit;
         let described = unit.tree.types.records[record].members.iter().filter_map(|member| {
             let name = member.name.map(|name| unit.text(name).into_owned());
-            Some(Member { name, ty: self.describe(member.ty)?, offset: member.offset })
+            Some(Member::new(name, self.describe(member.ty)?, member.offset))
         });
         let described = described.collect();
         if let SourceTypeData::Record { members, .. } = &mut self.info.types[source_type] {

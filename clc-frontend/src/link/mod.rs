@@ -1,6 +1,7 @@
 //! Joins units into one module, lowering only the functions and objects that the kernels reach.
 
 mod debug_types;
+mod joint;
 mod kernel;
 mod lines;
 mod recursion;
@@ -19,24 +20,10 @@ use crate::token::Pos;
 use crate::tree::{Contents, Function, Global};
 use crate::types::Type;
 use crate::{Outcome, Unit, library, limits, lower};
+pub use joint::{Definition, JointLink};
 
 pub fn link(units: &[Arc<Unit>]) -> Outcome<Module> {
-    let mut linker = Linker { is_alone: units.len() == 1, ..Linker::default() };
-    for unit in units {
-        linker.add_unit(unit.clone());
-    }
-    if units.len() > 1 {
-        (0..units.len()).for_each(|unit| linker.export(unit));
-    }
-    (0..units.len()).for_each(|unit| linker.add_roots(unit));
-    while let Some(job) = linker.jobs.pop() {
-        match job {
-            Job::Function(unit, id, func) => lower::function(&mut linker, unit, id, func),
-            Job::Pointers(unit, id, global) => linker.relocate(unit, id, global),
-        }
-    }
-    linker.forbid_recursion();
-    Outcome { value: (linker.errors == 0).then_some(linker.module), log: linker.log }
+    Linker::new(units, units.len() == 1).finish()
 }
 
 /// An index into the linker's units, which include the bodies of built-ins.
@@ -76,6 +63,8 @@ pub(crate) struct Linker {
     pub is_alone: bool,
     units: Vec<LinkedUnit>,
     exports: FxHashMap<String, (UnitIndex, Export)>,
+    /// What another front end exports.
+    offered: FxHashMap<String, Definition>,
     functions: FxHashMap<(UnitIndex, Id<Function>), Callee>,
     globals: FxHashMap<(UnitIndex, Id<Global>), ir::Global>,
     builtins: FxHashMap<Overload, Callee>,
@@ -86,6 +75,30 @@ pub(crate) struct Linker {
 }
 
 impl Linker {
+    fn new(units: &[Arc<Unit>], is_alone: bool) -> Self {
+        let mut linker = Self { is_alone, ..Self::default() };
+        for unit in units {
+            linker.add_unit(unit.clone());
+        }
+        if !is_alone {
+            (0..units.len()).for_each(|unit| linker.export(unit));
+        }
+        linker
+    }
+
+    fn finish(mut self) -> Outcome<Module> {
+        let given = self.units.iter().take_while(|linked| !linked.unit.is_library).count();
+        (0..given).for_each(|unit| self.add_roots(unit));
+        while let Some(job) = self.jobs.pop() {
+            match job {
+                Job::Function(unit, id, func) => lower::function(&mut self, unit, id, func),
+                Job::Pointers(unit, id, global) => self.relocate(unit, id, global),
+            }
+        }
+        self.forbid_recursion();
+        Outcome { value: (self.errors == 0).then_some(self.module), log: self.log }
+    }
+
     pub fn unit(&self, index: UnitIndex) -> Arc<Unit> {
         self.units[index].unit.clone()
     }
@@ -180,17 +193,25 @@ impl Linker {
     fn import_function(&mut self, index: UnitIndex, id: Id<Function>, pos: Pos) -> Callee {
         let unit = self.unit(index);
         let name = unit.text(unit.tree.functions[id].name);
-        let export = self.exports.get(&link_name(&unit, id)).filter(|_| !unit.tree.functions[id].is_static);
-        if let Some(&(other, Export::Function(definition))) = export {
-            if passing(&unit, id) == passing(&self.units[other].unit, definition) {
-                return self.function(other, definition, pos);
+        let key = Some(link_name(&unit, id)).filter(|_| !unit.tree.functions[id].is_static);
+        let agreed = match key.map_or((None, None), |key| (self.exports.get(&key), self.offered.get(&key))) {
+            (Some(&(other, Export::Function(definition))), _) => {
+                let agrees = passing(&unit, id) == passing(&self.units[other].unit, definition);
+                Some(agrees.then(|| self.function(other, definition, pos)))
             }
-            self.error(
-                index,
-                unit.tree.functions[id].pos,
-                format!("'{name}' is declared with other types than its definition has"),
-            );
-            return Callee::Missing;
+            (_, Some(&Definition::Function(func))) => {
+                let (declared, defined) = (lower::declaration(&unit, id), &self.module.functions[func]);
+                let agrees = (declared.param_types(), declared.result) == (defined.param_types(), defined.result);
+                Some(agrees.then_some(Callee::Function(func)))
+            }
+            _ => None,
+        };
+        if let Some(callee) = agreed {
+            return callee.unwrap_or_else(|| {
+                let text = format!("'{name}' is declared with other types than its definition has");
+                self.error(index, unit.tree.functions[id].pos, text);
+                Callee::Missing
+            });
         }
         // Some programs declare the built-ins that they use.
         let (types, signature) = (&unit.tree.types, unit.tree.signature(id));
@@ -211,13 +232,21 @@ impl Linker {
     }
 
     pub fn builtin(&mut self, overload: &Overload, user: UnitIndex, pos: Pos) -> Callee {
+        self.library_callee(overload).unwrap_or_else(|problem| {
+            self.error(user, pos, problem);
+            Callee::Missing
+        })
+    }
+
+    fn library_callee(&mut self, overload: &Overload) -> Result<Callee, String> {
         if let Some(callee) = self.builtins.get(overload) {
-            return callee.clone();
+            return Ok(callee.clone());
         }
-        let callee = match library::body(overload) {
-            Ok(None) => Callee::Inline(Arc::new(overload.clone())),
-            Ok(Some(unit)) => {
-                let (id, _) = unit.tree.functions.iter().last().expect("a body is a function");
+        let faulty = |log| format!("internal error in the built-in '{}':\n{log}", overload.name());
+        let callee = match library::body(overload).map_err(faulty)? {
+            None => Callee::Inline(Arc::new(overload.clone())),
+            Some(unit) => {
+                let (id, &Function { pos, .. }) = unit.tree.functions.iter().last().expect("a body is a function");
                 let index = self.add_unit(unit);
                 let callee = self.function(index, id, pos);
                 if let Callee::Function(func) = callee {
@@ -227,13 +256,9 @@ impl Linker {
                 }
                 callee
             }
-            Err(log) => {
-                self.error(user, pos, format!("internal error in the built-in '{}':\n{log}", overload.name()));
-                Callee::Missing
-            }
         };
         self.builtins.insert(overload.clone(), callee.clone());
-        callee
+        Ok(callee)
     }
 
     /// Finds the definition of an object that is used at `pos`.
@@ -260,6 +285,12 @@ impl Linker {
                 if self.units[other].unit.tree.globals[definition].ty.space == Some(space) =>
             {
                 self.global(other, definition, pos)
+            }
+            (None, _)
+                if let Some(&Definition::Global(global)) = self.offered.get(&name)
+                    && self.module.globals[global].space == space =>
+            {
+                global
             }
             (None, _) => {
                 self.error(index, pos, format!("variable '{name}' is declared but never defined"));

@@ -5,9 +5,12 @@ use kernel_ir::{Func, SecondaryMap};
 use super::{Linker, UnitIndex};
 use crate::token::Pos;
 
+/// Where a call is. One that another front end lowered has no place here.
+type Site = Option<(UnitIndex, Pos)>;
+
 /// For each function, what it calls and where.
 #[derive(Default)]
-pub(super) struct Calls(SecondaryMap<Func, Vec<(Func, UnitIndex, Pos)>>);
+pub(super) struct Calls(SecondaryMap<Func, Vec<(Func, Site)>>);
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Visit {
@@ -21,8 +24,8 @@ enum Visit {
 const NAMES_SHOWN: usize = 8;
 
 impl Linker {
-    pub fn record_call(&mut self, caller: Func, callee: Func, unit: UnitIndex, pos: Pos) {
-        self.calls.0[caller].push((callee, unit, pos));
+    pub fn record_call(&mut self, caller: Func, callee: Func, site: Site) {
+        self.calls.0[caller].push((callee, site));
     }
 
     pub(super) fn forbid_recursion(&mut self) {
@@ -31,7 +34,7 @@ impl Linker {
             // Each function on the path, with how many of its calls have been followed.
             let mut path = vec![(root, 0)];
             while let Some((caller, followed)) = path.pop() {
-                let Some(&(callee, unit, pos)) =
+                let Some(&(callee, site)) =
                     self.calls.0[caller].get(followed).filter(|_| visits[caller] != Visit::Done)
                 else {
                     visits[caller] = Visit::Done;
@@ -43,11 +46,13 @@ impl Linker {
                     let cycle = path.iter().map(|&(func, _)| func).skip_while(|&func| func != callee).take(NAMES_SHOWN);
                     let names: Vec<_> =
                         cycle.chain([callee]).map(|func| self.module.functions[func].name.as_str()).collect();
-                    return self.error(
-                        unit,
-                        pos,
-                        format!("recursion is not allowed in OpenCL C: {}", names.join(" -> ")),
-                    );
+                    let cycle = names.join(" -> ");
+                    return match site {
+                        Some((unit, pos)) => {
+                            self.error(unit, pos, format!("recursion is not allowed in OpenCL C: {cycle}"))
+                        }
+                        None => self.unplaced_error(&format!("recursion is not allowed in a kernel: {cycle}")),
+                    };
                 }
                 path.push((callee, 0));
             }

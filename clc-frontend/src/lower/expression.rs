@@ -187,7 +187,7 @@ impl Lowerer<'_> {
         self.locate(pos);
         let result = match callee {
             Callee::Function(func) => {
-                self.linker.record_call(self.func, func, self.index, pos);
+                self.linker.record_call(self.func, func, Some((self.index, pos)));
                 Some(self.b.emit(Op::Call(func), result_type, &arguments))
             }
             Callee::Inline(overload) => overload.emit(&mut self.b, &mut self.linker.module, &arguments),

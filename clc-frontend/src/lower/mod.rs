@@ -112,7 +112,13 @@ impl<'a> Lowerer<'a> {
             self.scope = Some(scope);
             let (declared, result) =
                 (self.linker.loc(self.index, function.pos, self.scope), self.linker.debug_type(self.index, result));
-            self.b.subprogram = Some(Arc::new(Subprogram { declared, scope, result, is_kernel: function.is_kernel }));
+            self.b.subprogram = Some(Arc::new(Subprogram {
+                declared,
+                scope,
+                result,
+                is_kernel: function.is_kernel,
+                linkage_name: None,
+            }));
         }
         let mut values = self.b.params().to_vec().into_iter();
         if self.types().is_aggregate(result) {

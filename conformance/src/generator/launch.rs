@@ -8,7 +8,7 @@ use cl_sys as cl;
 use fastrand::Rng;
 
 use super::types::{Type, UINT, ULONG};
-use crate::{Context, Range, check, create};
+use crate::{Context, Program, Range, check, create};
 
 pub struct Launch {
     pub(super) global: Vec<usize>,
@@ -89,9 +89,9 @@ impl Launch {
         digest.finish()
     }
 
-    /// Builds and runs `source`, and returns the digest of its buffers.
-    pub fn run(&self, context: &Context, source: &str, options: &str) -> u64 {
-        let kernel = context.kernel(source, &format!("{} {options}", self.options()));
+    /// Builds and runs `program`, and returns the digest of its buffers.
+    pub fn run(&self, context: &Context, program: Program, options: &str) -> u64 {
+        let kernel = program.build(&format!("{} {options}", self.options())).unwrap().only_kernel();
         // SAFETY: each buffer's memory outlives the buffer, and each argument is a live value of the size given.
         self.with_buffers(|memory| unsafe {
             let mut buffers: Vec<cl::cl_mem> = Vec::new();

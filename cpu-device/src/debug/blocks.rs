@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use kernel_ir::abi::ItemContext;
-use kernel_ir::debug::{DebugInfo, Position, Scope, Variable};
+use kernel_ir::debug::{DebugInfo, InlinedCall, Position, Scope, Variable};
 use kernel_ir::{Loc, Query};
 use rustc_hash::FxHashMap;
 
@@ -16,6 +16,8 @@ pub(super) struct Block {
     /// The parameters first.
     pub variables: Vec<(Variable, Place)>,
     pub children: Vec<Block>,
+    /// The call of which it is the body, if another compiler has inlined that.
+    pub inlined: Option<InlinedCall>,
 }
 
 #[derive(Clone, Copy)]
@@ -29,7 +31,7 @@ pub(crate) enum Place {
 }
 
 impl Block {
-    /// The `outermost` block of a function with `code_bytes` of code. Blocks with no code or no variables are left out.
+    /// The `outermost` block of a function with `code_bytes` of code. Blocks with no code or nothing to show are left out.
     pub fn new(
         (debug, types): (&DebugInfo, &Types),
         outermost: Scope,
@@ -58,6 +60,10 @@ impl Block {
             if let Some(block) = variable.scope.and_then(|scope| blocks.get_mut(&scope)) {
                 block.variables.push((variable, place));
             }
+        }
+        for (&scope, block) in blocks.iter_mut().filter(|&(&scope, _)| debug.inlined[scope].is_some()) {
+            block.inlined.clone_from(&debug.inlined[scope]);
+            block.add_ids(types);
         }
         let mut body = Self::gather(outermost, &mut blocks, &children);
         body.add_ids(types);

@@ -50,10 +50,17 @@ impl Description<'_> {
         first.map_or("/kernel.cl".as_ref(), |position| &self.paths[position.file])
     }
 
+    pub fn linkage_name<'f>(&self, function: &'f FunctionDescription) -> Option<&'f str> {
+        match &function.role {
+            Role::Source { subprogram, .. } if self.takes_breakpoints => subprogram.linkage_name.as_deref(),
+            _ => None,
+        }
+    }
+
     /// The name and extent of each symbol. A label has no length.
     pub fn symbols(&self) -> impl Iterator<Item = (&str, Range<u32>)> {
         let starts = self.kernels().filter(|_| self.takes_breakpoints).map(|(kernel, _)| kernel.code.start);
-        let functions = self.functions.iter().map(|function| (function.name.as_str(), function.code.clone()));
+        let functions = self.functions.iter().map(|it| (self.linkage_name(it).unwrap_or(&it.name), it.code.clone()));
         starts.map(|start| (KERNEL_LABEL, start..start)).chain(functions)
     }
 

@@ -1,6 +1,6 @@
 //! Writes a description as DWARF.
 //!
-//! The unit is marked C99, since lldb shows no variables for OpenCL, and a vector is a struct, so that `v.y` works.
+//! Unless it holds C++, the unit is marked C99, since lldb shows no variables for OpenCL, and a vector is a struct, so that `v.y` works.
 
 use std::path::Path;
 
@@ -11,7 +11,7 @@ use cranelift_codegen::gimli::write::{
 use cranelift_codegen::gimli::{self, *};
 use cranelift_codegen::isa::unwind::UnwindInfo;
 use kernel_ir::abi::ItemContext;
-use kernel_ir::debug::{File, Member, SourceType, SourceTypeData, Variable};
+use kernel_ir::debug::{BitField, File, InlinedCall, Member, SourceType, SourceTypeData, Variable};
 use kernel_ir::{Loc, Query, Scalar, SecondaryMap};
 
 use super::blocks::{Block, Place};
@@ -112,7 +112,10 @@ impl<'a> Writer<'a> {
         let root = dwarf.unit.root();
         let unit = dwarf.unit.get_mut(root);
         unit.set(DW_AT_producer, text(PRODUCER));
-        unit.set(DW_AT_language, Value::Language(DW_LANG_C99));
+        unit.set(
+            DW_AT_language,
+            Value::Language(if description.debug.is_cpp { DW_LANG_C_plus_plus_14 } else { DW_LANG_C99 }),
+        );
         unit.set(DW_AT_name, Value::String(path_bytes(main)));
         unit.set(DW_AT_comp_dir, text("/"));
         unit.set(DW_AT_low_pc, Value::Address(Address::Constant(text_address)));
@@ -162,6 +165,9 @@ impl<'a> Writer<'a> {
             (DW_AT_frame_base, Value::Exprloc(frame_base)),
         ];
         let entry = self.add(self.dwarf.unit.root(), DW_TAG_subprogram, attributes);
+        if let Some(name) = self.description.linkage_name(function) {
+            self.set(entry, DW_AT_linkage_name, text(name));
+        }
         self.lines(function);
         match &function.role {
             Role::Hidden | Role::Optimised { .. } => {}
@@ -215,15 +221,34 @@ impl<'a> Writer<'a> {
             let ranges = child.ranges.iter().map(|code| [code.start, code.end].map(|at| u64::from(start + at)));
             let ranges = RangeList(ranges.map(|[begin, end]| Range::OffsetPair { begin, end }).collect());
             let ranges = self.dwarf.unit.ranges.add(ranges);
-            let inner = self.add(entry, DW_TAG_lexical_block, [(DW_AT_ranges, Value::RangeListRef(ranges))]);
+            let inner = match child.inlined.as_ref().filter(|_| self.description.takes_breakpoints) {
+                Some(call) => self.inlined_call(entry, call),
+                None => self.add(entry, DW_TAG_lexical_block, []),
+            };
+            self.set(inner, DW_AT_ranges, Value::RangeListRef(ranges));
             self.block(inner, child, start);
         }
+    }
+
+    fn inlined_call(&mut self, parent: Entry, InlinedCall { name, call }: &InlinedCall) -> Entry {
+        let function = [(DW_AT_name, text(name)), (DW_AT_inline, Value::Inline(DW_INL_inlined))];
+        let function = self.add(self.dwarf.unit.root(), DW_TAG_subprogram, function);
+        let entry = self.add(parent, DW_TAG_inlined_subroutine, [(DW_AT_abstract_origin, Value::UnitRef(function))]);
+        if let Some(position) = self.description.debug.position(*call) {
+            self.set(entry, DW_AT_call_file, Value::FileIndex(self.files[position.file]));
+            self.set(entry, DW_AT_call_line, Value::Udata(position.line.into()));
+        }
+        entry
     }
 
     fn variable(&mut self, parent: Entry, variable: &Variable, location: Expression) {
         let tag = if variable.parameter.is_some() { DW_TAG_formal_parameter } else { DW_TAG_variable };
         let entry =
             self.add(parent, tag, [(DW_AT_name, text(&variable.name)), (DW_AT_location, Value::Exprloc(location))]);
+        if self.description.debug.is_cpp && variable.name == "this" {
+            self.set(entry, DW_AT_artificial, Value::Flag(true));
+            self.set(parent, DW_AT_object_pointer, Value::UnitRef(entry));
+        }
         self.set_type(entry, Some(variable.ty));
         self.set_declared(entry, variable.declared);
     }
@@ -250,8 +275,13 @@ impl<'a> Writer<'a> {
 
     fn member(&mut self, record: Entry, member: &Member) {
         let name = member.name.as_deref().map(|name| (DW_AT_name, text(name)));
-        let entry = self.add(record, DW_TAG_member, name);
-        self.set(entry, DW_AT_data_member_location, Value::Udata(member.offset));
+        let entry = self.add(record, if member.is_base { DW_TAG_inheritance } else { DW_TAG_member }, name);
+        if let Some(BitField { start, width }) = member.bits {
+            self.set(entry, DW_AT_bit_size, Value::Udata(width.into()));
+            self.set(entry, DW_AT_data_bit_offset, Value::Udata(8 * member.offset + u64::from(start)));
+        } else {
+            self.set(entry, DW_AT_data_member_location, Value::Udata(member.offset));
+        }
         self.set_type(entry, Some(member.ty));
     }
 
@@ -285,6 +315,7 @@ impl<'a> Writer<'a> {
             },
             SourceTypeData::Vector { ref name, lane, lanes } => self.vector(name, lane, lanes, bytes),
             SourceTypeData::Pointer { to, .. } => derived(self, DW_TAG_pointer_type, None, Some(bytes), to),
+            SourceTypeData::Reference { to } => derived(self, DW_TAG_reference_type, None, Some(bytes), Some(to)),
             SourceTypeData::Typedef { ref name, of } => derived(self, DW_TAG_typedef, Some(name), None, of),
             SourceTypeData::Const(of) => derived(self, DW_TAG_const_type, None, None, of),
             SourceTypeData::Volatile(of) => derived(self, DW_TAG_volatile_type, None, None, of),

@@ -41,7 +41,7 @@ impl Types {
         match self.all[ty] {
             Data::Scalar { scalar, .. } => scalar.bytes().into(),
             Data::Vector { lane, lanes, .. } => self.size_of(lane) * u64::from(lanes.next_power_of_two()),
-            Data::Pointer { .. } | Data::Image { .. } => 8,
+            Data::Pointer { .. } | Data::Reference { .. } | Data::Image { .. } => 8,
             Data::Array { of, length } => self.size_of(of) * length,
             Data::Record { bytes, .. } => bytes.unwrap_or(0),
             Data::Enum { base, .. } => self.size_of(base),
@@ -53,7 +53,7 @@ impl Types {
     /// A vector is shown as a struct of these, so that `v.y` works in a debugger for C.
     pub fn lanes(&self, lane: SourceType, lanes: u32) -> Vec<Member> {
         let name = |at: usize| if lanes <= 4 { "xyzw"[at..=at].into() } else { format!("s{at:x}") };
-        let member = |at| Member { name: Some(name(at)), ty: lane, offset: at as u64 * self.size_of(lane) };
+        let member = |at| Member::new(Some(name(at)), lane, at as u64 * self.size_of(lane));
         (0..lanes as usize).map(member).collect()
     }
 
@@ -77,7 +77,7 @@ impl Types {
         let format = self.all.push(Data::Enum { name: None, base: int, values });
         macro_rules! members {
             ($($name:ident: $ty:ident),*) => {
-                vec![$(Member { name: Some(stringify!($name).into()), ty: $ty, offset: offset_of!(ImageDescriptor, $name) as u64 }),*]
+                vec![$(Member::new(Some(stringify!($name).into()), $ty, offset_of!(ImageDescriptor, $name) as u64)),*]
             };
         }
         let members = members!(width: int, height: int, depth: int, array_size: int, channel_order: format, channel_type: format, data: pointer, row_pitch: long, slice_pitch: long);

@@ -257,7 +257,7 @@ entry_points! {
         info clGetKernelSubGroupInfo(kernel: cl_kernel, device: cl_device_id, name: cl_uint,
             input_size: usize | input: *const c_void) = kernel::sub_group_info;
 
-        create clCreateProgramWithIL(context: cl_context, il: *const c_void | size: usize) = absent::program_with_il;
+        create clCreateProgramWithIL(context: cl_context, il: *const c_void | size: usize) = program::create_with_il;
         status clSetDefaultDeviceCommandQueue(context: cl_context, device: cl_device_id,
             queue: cl_command_queue) = absent::set_default_device_queue;
     }
@@ -266,7 +266,7 @@ entry_points! {
         status clSetProgramReleaseCallback(program: cl_program,
             notify: ObjectCallback | data: *mut c_void) = absent::set_program_release_callback;
         status clSetProgramSpecializationConstant(program: cl_program,
-            id: cl_uint | size: usize | value: *const c_void) = absent::set_specialization_constant;
+            id: cl_uint, size: usize | value: *const c_void) = program::set_specialization_constant;
     }
 
     "OPENCL_3.0" {
@@ -327,6 +327,7 @@ pub fn extension_function(name: &[u8]) -> Option<usize> {
     let function = match name {
         b"clGetPlatformInfo" => clGetPlatformInfo as *const (),
         b"clCreateCommandQueueWithPropertiesKHR" => clCreateCommandQueueWithProperties as *const (),
+        b"clCreateProgramWithILKHR" => clCreateProgramWithIL as *const (),
         b"clGetKernelSubGroupInfoKHR" => clGetKernelSubGroupInfoKHR as *const (),
         b"clGetKernelSuggestedLocalWorkSizeKHR" => clGetKernelSuggestedLocalWorkSize as *const (),
         _ => unlisted_function(name)?,

@@ -42,14 +42,6 @@ pub fn set_default_device_queue(_: Handle<Context>, _: Unused, _: Unused) -> ClR
     Err(error!(InvalidOperation, "the device has no queues of its own"))
 }
 
-pub fn program_with_il(_: Handle<Context>, _: Unused) -> ClResult<usize> {
-    Err(error!(InvalidOperation, "the device takes no intermediate language"))
-}
-
-pub fn set_specialization_constant(_: Handle<Program>, _: Unused) -> ClResult {
-    Err(error!(InvalidOperation, "the device takes no intermediate language"))
-}
-
 pub fn set_program_release_callback(_: Handle<Program>, _: Unused) -> ClResult {
     Err(error!(InvalidOperation, "programs have no destructors to wait for"))
 }

@@ -1,6 +1,7 @@
 //! The versions, extensions and features that the platform and the device report.
 
 use opencl_sys::{CL_NAME_VERSION_MAX_NAME_SIZE, cl_name_version, cl_version, make_version};
+use spirv_frontend::support as spirv;
 
 pub const VERSION: cl_version = make_version(3, 0, 0);
 pub const VERSION_TEXT: &str = concat!("OpenCL 3.0 Clift ", env!("CARGO_PKG_VERSION"));
@@ -20,7 +21,7 @@ const API_EXTENSIONS: &[&str] = &[
 /// The platform has one device, and so the same extensions.
 fn extensions() -> impl Iterator<Item = &'static str> {
     let of_api = API_EXTENSIONS.iter().copied().filter(|name| !clc_frontend::EXTENSIONS.contains(name));
-    of_api.chain(clc_frontend::EXTENSIONS.iter().copied())
+    of_api.chain(clc_frontend::EXTENSIONS.iter().copied()).chain(spirv::OPENCL_EXTENSIONS)
 }
 
 pub fn has_extension(name: &str) -> bool {
@@ -50,6 +51,14 @@ pub fn features() -> Vec<cl_name_version> {
 
 pub fn language_versions() -> [cl_name_version; 4] {
     [(1, 0), (1, 1), (1, 2), (3, 0)].map(|(major, minor)| name_version("OpenCL C", make_version(major, minor, 0)))
+}
+
+pub fn il_versions() -> [cl_name_version; spirv::VERSIONS.len()] {
+    spirv::VERSIONS.map(|(major, minor)| name_version("SPIR-V", make_version(major, minor, 0)))
+}
+
+pub fn il_versions_text() -> String {
+    spirv::VERSIONS.map(|(major, minor)| format!("SPIR-V_{major}.{minor}")).join(" ")
 }
 
 fn name_version(text: &str, version: cl_version) -> cl_name_version {

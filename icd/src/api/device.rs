@@ -1,8 +1,11 @@
 //! Finding, describing and partitioning the device.
 
+use std::ffi::CStr;
+
 use cpu_device::{host, settings};
 use kernel_ir::sub_group;
 use opencl_sys::{self as cl, cl_device_id, cl_device_info, cl_device_type, cl_name_version, cl_uint, cl_ulong};
+use spirv_frontend::support as spirv;
 
 use super::capabilities::{self, has_extension, has_feature};
 use super::check_asks_for_something;
@@ -212,10 +215,13 @@ fn language_info(name: cl_device_info, reply: Reply) -> ClResult {
 /// What OpenCL 3.0 lets a device leave out, and ours does.
 fn absent_info(name: cl_device_info, reply: Reply) -> ClResult {
     match name {
-        cl::CL_DEVICE_IL_VERSION | cl::CL_DEVICE_BUILT_IN_KERNELS => reply.text(""),
-        cl::CL_DEVICE_ILS_WITH_VERSION | cl::CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => {
-            reply.list::<cl_name_version>(&[])
-        }
+        cl::CL_DEVICE_IL_VERSION => reply.text(capabilities::il_versions_text()),
+        cl::CL_DEVICE_ILS_WITH_VERSION => reply.list(&capabilities::il_versions()),
+        cl::CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS => reply.list(&spirv::INSTRUCTION_SETS.map(CStr::as_ptr)),
+        cl::CL_DEVICE_SPIRV_EXTENSIONS => reply.list(&spirv::EXTENSIONS.map(CStr::as_ptr)),
+        cl::CL_DEVICE_SPIRV_CAPABILITIES => reply.list(&spirv::capabilities()),
+        cl::CL_DEVICE_BUILT_IN_KERNELS => reply.text(""),
+        cl::CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => reply.list::<cl_name_version>(&[]),
         cl::CL_DEVICE_PIPE_SUPPORT | cl::CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => reply.boolean(false),
         cl::CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES | cl::CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES => reply.ulong(0),
         cl::CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE

@@ -6,12 +6,22 @@ use clc_frontend::{Header, Options, Stage};
 use cpu_device::settings;
 use opencl_sys::{self as cl, cl_program_build_info, cl_program_info, cl_uint};
 
-use crate::abi::{Binaries, BuildCallback, EmbeddedHeaders, Handle, Handles, Ref, Reply, Sources};
+use crate::abi::{Binaries, BuildCallback, Bytes, EmbeddedHeaders, Handle, Handles, Ref, Reply, Sources};
 use crate::error::{ClResult, Code, ensure, error};
-use crate::runtime::{Binary, BinaryKind, Context, Device, Origin, Program};
+use crate::runtime::{Binary, BinaryKind, Context, Device, Origin, Program, compiler};
 
 pub fn create_with_source(context: Handle<Context>, Sources(source): Sources) -> ClResult<Ref<Program>> {
     Ok(Program::new(context.share(), context.devices.clone(), Origin::Source(source)))
+}
+
+pub fn create_with_il(context: Handle<Context>, il: Bytes) -> ClResult<Ref<Program>> {
+    let bytes = il.get().ok_or_else(|| error!(InvalidValue, "the module is NULL"))?;
+    let il = compiler::read_il(bytes).map_err(|error| Code::InvalidValue.because(error))?;
+    Ok(Program::new(context.share(), context.devices.clone(), Origin::Il(il, Default::default())))
+}
+
+pub fn set_specialization_constant(program: Handle<Program>, id: cl_uint, value: Bytes) -> ClResult {
+    program.specialise(id, value.get())
 }
 
 pub fn create_with_binary(context: Handle<Context>, given: Binaries<'_>) -> ClResult<Ref<Program>> {
@@ -94,14 +104,14 @@ pub fn compile(
     callback: Option<BuildCallback>,
 ) -> ClResult {
     devices.iter().try_for_each(|device| check_device(&program, device))?;
-    let source = program.source()?;
+    let has_text = matches!(program.origin, Origin::Source(_) | Origin::Il(..));
+    ensure!(has_text, InvalidOperation, "the program was not made from source or SPIR-V");
     let mut headers = Vec::new();
     for (name, header) in &embedded {
         headers.push(Header { name: name.to_bytes(), text: header.source()? });
     }
     program.begin(text_of(options))?;
-    let result =
-        program.compile(source, parse(text_of(options), Stage::Compile, Code::InvalidCompilerOptions), &headers);
+    let result = program.compile(parse(text_of(options), Stage::Compile, Code::InvalidCompilerOptions), &headers);
     notify(program.share(), callback);
     result
 }
@@ -138,7 +148,9 @@ pub fn info(program: Handle<Program>, name: cl_program_info, reply: Reply) -> Cl
         cl::CL_PROGRAM_NUM_DEVICES => reply.uint(devices as cl_uint),
         cl::CL_PROGRAM_DEVICES => reply.handles(&program.devices),
         cl::CL_PROGRAM_SOURCE => reply.text(program.source().unwrap_or_default()),
-        cl::CL_PROGRAM_IL => reply.list::<u8>(&[]),
+        cl::CL_PROGRAM_IL => {
+            reply.list(&if let Origin::Il(il, _) = &program.origin { il.to_bytes() } else { Vec::new() })
+        }
         cl::CL_PROGRAM_BINARY_SIZES => reply.list(&vec![binary().len(); devices]),
         cl::CL_PROGRAM_BINARIES => reply.through_pointers(devices, binary()),
         cl::CL_PROGRAM_NUM_KERNELS => reply.size(program.executable()?.kernels().len()),

@@ -2,16 +2,16 @@
 
 use std::sync::{Arc, OnceLock};
 
-use clc_frontend::Unit;
 use opencl_sys as cl;
 
-use super::compiler;
+use super::compiler::{self, Unit};
 use crate::error::{ClResult, ensure, error};
 
 const MAGIC: &[u8; 8] = b"\x7fClift\r\n";
 const VERSION: u32 = 1;
-/// The language of a unit. Other numbers are kept for SPIR-V.
+/// The languages of units.
 const OPENCL_C: u32 = 1;
+const SPIR_V: u32 = 2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u32)]
@@ -23,13 +23,13 @@ pub enum BinaryKind {
 
 pub struct Binary {
     pub kind: BinaryKind,
-    pub units: Vec<Arc<Unit>>,
+    pub units: Vec<Unit>,
     /// Written when first asked for, which most hosts never do.
     bytes: OnceLock<Vec<u8>>,
 }
 
 impl Binary {
-    pub fn new(kind: BinaryKind, units: Vec<Arc<Unit>>) -> Arc<Self> {
+    pub fn new(kind: BinaryKind, units: Vec<Unit>) -> Arc<Self> {
         Arc::new(Self { kind, units, bytes: OnceLock::new() })
     }
 
@@ -38,8 +38,11 @@ impl Binary {
             let mut bytes = MAGIC.to_vec();
             bytes.extend([VERSION, self.kind as u32, self.units.len() as u32].into_iter().flat_map(u32::to_le_bytes));
             for unit in &self.units {
-                let unit = unit.to_bytes();
-                bytes.extend(OPENCL_C.to_le_bytes());
+                let (language, unit) = match unit {
+                    Unit::OpenClC(unit) => (OPENCL_C, unit.to_bytes()),
+                    Unit::SpirV(unit) => (SPIR_V, unit.to_bytes()),
+                };
+                bytes.extend(language.to_le_bytes());
                 bytes.extend((unit.len() as u64).to_le_bytes());
                 bytes.extend(unit);
             }
@@ -90,11 +93,14 @@ impl<'a> Reader<'a> {
         self.array().map(u32::from_le_bytes)
     }
 
-    fn unit(&mut self) -> ClResult<Arc<Unit>> {
-        let language = self.u32()?;
-        ensure!(language == OPENCL_C, InvalidBinary, "this Clift does not know language {language}");
+    fn unit(&mut self) -> ClResult<Unit> {
+        let load = match self.u32()? {
+            OPENCL_C => compiler::load_opencl_c,
+            SPIR_V => compiler::load_spirv,
+            language => return Err(error!(InvalidBinary, "this Clift does not know language {language}")),
+        };
         let length = u64::from_le_bytes(self.array()?);
         let mut log = String::new();
-        compiler::load(self.take(length as usize)?, &mut log).ok_or_else(|| error!(InvalidBinary, "{}", log.trim_end()))
+        load(self.take(length as usize)?, &mut log).ok_or_else(|| error!(InvalidBinary, "{}", log.trim_end()))
     }
 }

@@ -2,7 +2,7 @@
 
 mod allocation;
 mod binary;
-mod compiler;
+pub mod compiler;
 mod context;
 mod device;
 mod event;

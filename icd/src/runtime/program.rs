@@ -4,13 +4,17 @@ use std::sync::{Arc, Mutex};
 
 use clc_frontend::{Header, Options};
 use opencl_sys::{self as cl, cl_build_status};
+use spirv_frontend::{Il, Specialisation};
 
-use super::{Binary, BinaryKind, Context, Device, compiler, lock};
+use super::compiler::{self, Unit};
+use super::{Binary, BinaryKind, Context, Device, lock};
 use crate::abi::{Kind, Object, Ref};
 use crate::error::{ClResult, Code, catch, ensure, error};
 
 pub enum Origin {
     Source(Vec<u8>),
+    /// SPIR-V, and the constants that the host has set for its next build.
+    Il(Arc<Il>, Mutex<Specialisation>),
     Binary(Arc<Binary>),
     Link,
 }
@@ -59,8 +63,19 @@ impl Program {
     pub fn source(&self) -> ClResult<&[u8]> {
         match &self.origin {
             Origin::Source(source) => Ok(source),
-            Origin::Binary(_) | Origin::Link => Err(error!(InvalidOperation, "the program was not made from source")),
+            _ => Err(error!(InvalidOperation, "the program was not made from source")),
         }
+    }
+
+    pub fn specialise(&self, id: u32, value: Option<&[u8]>) -> ClResult {
+        let Origin::Il(il, constants) = &self.origin else {
+            return Err(error!(InvalidProgram, "the program was not made from SPIR-V"));
+        };
+        let size = il.constant_size(id).ok_or_else(|| error!(InvalidSpecId, "no constant has the SpecId {id}"))?;
+        let value = value.ok_or_else(|| error!(InvalidValue, "the value is NULL"))?;
+        ensure!(value.len() == size, InvalidValue, "constant {id} has {size} bytes, and not {}", value.len());
+        lock(constants).insert(id, value.iter().rev().fold(0, |high, &byte| high << 8 | u64::from(byte)));
+        Ok(())
     }
 
     /// Marks the start of a build, compile or link, which must follow.
@@ -75,19 +90,26 @@ impl Program {
     pub fn build(&self, options: ClResult<Options>) -> ClResult {
         self.attempt(Code::BuildProgramFailure, options, |options, log| {
             let units = match &self.origin {
-                Origin::Source(source) => vec![compiler::compile(source, options, &[], log)?],
                 Origin::Binary(binary) => binary.units.clone(),
-                Origin::Link => unreachable!("a linked program is not built again"),
+                _ => vec![self.unit(options, &[], log)?],
             };
             let executable = compiler::link(&units, log)?;
             Some((Binary::new(BinaryKind::Executable, units), Some(executable)))
         })
     }
 
-    pub fn compile(&self, source: &[u8], options: ClResult<Options>, headers: &[Header]) -> ClResult {
+    pub fn compile(&self, options: ClResult<Options>, headers: &[Header]) -> ClResult {
         self.attempt(Code::CompileProgramFailure, options, |options, log| {
-            Some((Binary::new(BinaryKind::Object, vec![compiler::compile(source, options, headers, log)?]), None))
+            Some((Binary::new(BinaryKind::Object, vec![self.unit(options, headers, log)?]), None))
         })
+    }
+
+    fn unit(&self, options: &Options, headers: &[Header], log: &mut String) -> Option<Unit> {
+        match &self.origin {
+            Origin::Source(source) => compiler::compile(source, options, headers, log),
+            Origin::Il(il, constants) => compiler::compile_il(il.clone(), options, lock(constants).clone(), log),
+            Origin::Binary(_) | Origin::Link => unreachable!("only source and SPIR-V are compiled"),
+        }
     }
 
     pub fn link(&self, options: Options, inputs: &[Arc<Binary>]) -> ClResult {

@@ -131,7 +131,7 @@ fn bytes(debug: &DebugInfo, ty: SourceType) -> Option<u64> {
         SourceTypeData::Array { of, length } => bytes(debug, of)?.checked_mul(length),
         SourceTypeData::Record { bytes, .. } => bytes,
         SourceTypeData::Enum { base, .. } => bytes(debug, base),
-        SourceTypeData::Pointer { .. } => Some(8),
+        SourceTypeData::Pointer { .. } | SourceTypeData::Reference { .. } => Some(8),
         _ => None,
     }
 }

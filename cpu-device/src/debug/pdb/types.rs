@@ -23,6 +23,7 @@ const LF_POINTER: u16 = 0x1002;
 const LF_PROCEDURE: u16 = 0x1008;
 const LF_ARGLIST: u16 = 0x1201;
 const LF_FIELDLIST: u16 = 0x1203;
+const LF_BITFIELD: u16 = 0x1205;
 const LF_INDEX: u16 = 0x1404;
 const LF_ENUMERATE: u16 = 0x1502;
 const LF_ARRAY: u16 = 0x1503;
@@ -183,6 +184,7 @@ impl<'a> TypeTable<'a> {
                 plain @ ..0x100 => POINTER_TO + plain,
                 to => self.records.add(LF_POINTER, Bytes::of(|b| b.u32s([to, POINTER])), None),
             },
+            Data::Reference { to } => self.reference(to),
             Data::Array { of, .. } => {
                 let (of, bytes) = (self.index(Some(of)), number(types.size_of(ty) as i64));
                 self.records.add(LF_ARRAY, Bytes::of(|b| b.u32s([of, UNSIGNED_64]).raw(&bytes).text("")), None)
@@ -246,14 +248,21 @@ impl<'a> TypeTable<'a> {
         self.records.add(if is_union { LF_UNION } else { LF_STRUCTURE }, fields, members.and(Some(name)))
     }
 
-    /// The members of a member with no name count as the record's own.
+    /// The members of a base class, or of a member with no name, count as the record's own.
     fn members(&mut self, members: &[Member], start: u64, list: &mut Vec<Bytes>) {
         for member in members {
             let offset = start + member.offset;
             match (&member.name, &self.types.all[member.ty]) {
                 (None, Data::Record { members, .. }) => self.members(members, offset, list),
                 (name, _) => {
-                    let (ty, name) = (self.index(Some(member.ty)), name.as_deref().unwrap_or(""));
+                    let (mut ty, name) = (self.index(Some(member.ty)), name.as_deref().unwrap_or(""));
+                    if let Some(bits) = member.bits {
+                        ty = self.records.add(
+                            LF_BITFIELD,
+                            Bytes::of(|b| b.u32(ty).raw(&[bits.width, bits.start])),
+                            None,
+                        );
+                    }
                     list.push(Bytes::of(|b| {
                         b.u16s([LF_MEMBER, PUBLIC]).u32(ty).raw(&number(offset as i64)).text(name)
                     }));
