@@ -55,9 +55,17 @@ impl Selector<'_> {
     fn makes_mask(&self, value: Value) -> bool {
         match self.source.op(value) {
             Op::Compare(_) => true,
+            Op::Splat => self.repeated_truth(value).is_some(),
             Op::Binary(op) if op.is_bitwise() => self.source.args(value).iter().all(|&arg| self.is_like_mask(arg)),
             _ => self.regrouping(value).is_some(),
         }
+    }
+
+    /// The `Bool` that is in every lane of a `Splat`.
+    fn repeated_truth(&self, splat: Value) -> Option<Value> {
+        let lane = self.source.args(splat)[0];
+        let truth = *self.source.args(lane).first()?;
+        (self.source.op(lane) == Op::Cast(CastOp::SExt) && self.source.ty(truth).is_bool()).then_some(truth)
     }
 
     /// Whether `value` is in a mask register, with a bit for each of its own lanes.
@@ -134,6 +142,7 @@ impl Selector<'_> {
         let source = self.source;
         let (name, operands) = match (source.op(value), source.args(value)) {
             (Op::Compare(comparison), &[x, y]) => return self.compare_lanes(comparison, [x, y], None),
+            (Op::Splat, _) => return self.selecting_mask(Type::VOID, self.repeated_truth(value)?),
             (Op::Binary(BinaryOp::And), &[x, y]) => {
                 for (within, other) in [(x, y), (y, x)] {
                     if let (Op::Compare(comparison), &[x, y]) = (source.op(other), source.args(other))
