@@ -2,6 +2,7 @@
 #ifndef SAMPLES_COMMON_H
 #define SAMPLES_COMMON_H
 
+#define _CRT_SECURE_NO_WARNINGS
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 #include <stdarg.h>
@@ -53,7 +54,7 @@ static char *device_text(cl_device_id device, cl_device_info name) {
 /* The caller frees the list. */
 static cl_platform_id *list_platforms(cl_uint *count) {
     if (clGetPlatformIDs(0, NULL, count) != CL_SUCCESS || *count == 0)
-        fail("there is no OpenCL platform; is OCL_ICD_VENDORS a folder with an .icd file?");
+        fail("there is no OpenCL platform; `clift doctor` says why");
     cl_platform_id *platforms = allocate(*count, sizeof *platforms);
     CHECK(clGetPlatformIDs(*count, platforms, NULL));
     return platforms;

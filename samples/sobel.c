@@ -3,10 +3,32 @@
  *     cc -O2 -g samples/sobel.c -lOpenCL -o sobel
  *     ./sobel --help
  */
-#include <time.h>
-
 #include "common.h"
 #include "picture.h"
+
+/* Not every C runtime of Windows has C11's aligned memory and clock. */
+#ifdef _WIN32
+#include <malloc.h>
+#include <windows.h>
+#define aligned_alloc(alignment, size) _aligned_malloc(size, alignment)
+#define aligned_free _aligned_free
+
+static double milliseconds(void) {
+    LARGE_INTEGER now, per_second;
+    QueryPerformanceCounter(&now);
+    QueryPerformanceFrequency(&per_second);
+    return 1e3 * now.QuadPart / per_second.QuadPart;
+}
+#else
+#include <time.h>
+#define aligned_free free
+
+static double milliseconds(void) {
+    struct timespec now;
+    timespec_get(&now, TIME_UTC);
+    return now.tv_sec % 1000000 * 1e3 + now.tv_nsec / 1e6;
+}
+#endif
 
 enum { MARGIN = 16, ROWS_PER_ITEM = 16, GROUP_WIDTH = 32, GROUP_HEIGHT = 8 };
 
@@ -61,12 +83,6 @@ static struct options parse_options(char **arguments) {
         if (!understood) fail("cannot understand %s %s\n%s", name, value ? value : "", usage);
     }
     return options;
-}
-
-static double milliseconds(void) {
-    struct timespec now;
-    timespec_get(&now, TIME_UTC);
-    return now.tv_sec % 1000000 * 1e3 + now.tv_nsec / 1e6;
 }
 
 static int round_up(int size, int unit) { return (size + unit - 1) / unit * unit; }
@@ -220,7 +236,7 @@ int main(int argc, char **argv) {
     free(platform_name);
     free(device_name);
     free(picture.pixels);
-    free(padded.pixels);
+    aligned_free(padded.pixels);
     free(expected.pixels);
     free(edges.pixels);
     return all_correct ? EXIT_SUCCESS : EXIT_FAILURE;

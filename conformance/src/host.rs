@@ -59,6 +59,7 @@ pub fn installation() -> &'static Path {
         // Made aside and renamed, because other test programs may be doing the same.
         let staging = TempDir::new_in(profile_folder()).unwrap();
         fs::write(staging.path().join("OpenCL.icd"), path).unwrap();
+        #[cfg(unix)]
         for name in ["libOpenCL.so", "libOpenCL.so.1"] {
             std::os::unix::fs::symlink(library(), staging.path().join(name)).unwrap();
         }
@@ -73,6 +74,28 @@ pub fn command(program: impl AsRef<std::ffi::OsStr>) -> Command {
     let mut command = Command::new(program);
     command.env("OCL_ICD_VENDORS", installation()).env(OVERRIDE, library());
     command
+}
+
+/// The command whose words are in a variable, if that is set.
+pub fn command_from(variable: &str) -> Option<Command> {
+    let text = env::var(variable).ok()?;
+    let mut words = text.split_whitespace();
+    let mut command = command(words.next()?);
+    command.args(words);
+    Some(command)
+}
+
+/// This program again, under the emulator that `CONFORMANCE_EMULATOR` names if it is built for another machine.
+pub fn own_command() -> Command {
+    let program = env::current_exe().unwrap();
+    let Some(mut emulator) = command_from("CONFORMANCE_EMULATOR") else { return command(program) };
+    emulator.arg(program);
+    emulator
+}
+
+/// The C compiler for the machine that this program is built for.
+pub fn c_compiler() -> Command {
+    command_from("CONFORMANCE_CC").unwrap_or_else(|| Command::new("cc"))
 }
 
 /// A command that gets the library under test in place of the ICD loader.

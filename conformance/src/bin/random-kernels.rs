@@ -1,7 +1,9 @@
 //! Compares every form of random kernels with the same programs compiled as C.
 
 use std::path::Path;
-use std::process::{Command, ExitCode};
+use std::process::ExitCode;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
 
 use conformance::generator::{Case, Recipe, oracle_digests};
 use conformance::{Context, host, spirv};
@@ -21,7 +23,7 @@ const CLANG_OPTIONS: &str = "-cl-std=CL3.0 -fwrapv -fno-strict-aliasing";
 const MODULES: &str = "RANDOM_KERNELS_MODULES";
 const BATCH: usize = 100;
 /// A kernel that takes longer is taken to hang.
-const SECONDS_PER_KERNEL: u32 = 120;
+const TIME_PER_KERNEL: Duration = Duration::from_secs(120);
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -84,10 +86,11 @@ fn translate(recipes: &mut Vec<Recipe>, options: &str) -> TempDir {
 }
 
 /// Runs the kernels in other processes, since the tier is set per process and a wrong kernel may end it.
+/// `CONFORMANCE_WORKER` may run a build of this program for another system.
 fn outcomes(recipes: &[Recipe], form: &str, modules: Option<&Path>) -> Vec<Result<u64, String>> {
     let mut outcomes = Vec::new();
     while outcomes.len() < recipes.len() {
-        let mut worker = Command::new(std::env::current_exe().unwrap());
+        let mut worker = host::command_from("CONFORMANCE_WORKER").unwrap_or_else(host::own_command);
         worker
             .args(["worker", if form == "debug" { "-g" } else { "" }])
             .args(recipes[outcomes.len()..].iter().map(Recipe::to_string));
@@ -96,8 +99,8 @@ fn outcomes(recipes: &[Recipe], form: &str, modules: Option<&Path>) -> Vec<Resul
             "baseline" => ("specialised", form),
             _ => (form, ""),
         };
-        worker.env("CONFORMANCE_LIBRARY", host::library()).envs([("CLIFT_TIER", tier), ("CLIFT_ISA", isa)]);
         worker.envs(modules.map(|folder| (MODULES, folder)));
+        worker.envs([("CLIFT_TIER", tier), ("CLIFT_ISA", isa)]);
         if form == "checked" {
             // The kernels divide by zero and leave before barriers on purpose.
             worker.env("CLIFT_CHECK", "all,no-division,no-barriers");
@@ -116,9 +119,16 @@ fn outcomes(recipes: &[Recipe], form: &str, modules: Option<&Path>) -> Vec<Resul
 
 fn work(options: &str, recipes: impl Iterator<Item = Recipe>) {
     let context = Context::new();
+    let (progress, watched) = mpsc::channel();
+    std::thread::spawn(move || {
+        let end = std::iter::repeat_with(|| watched.recv_timeout(TIME_PER_KERNEL)).find_map(Result::err);
+        if end == Some(RecvTimeoutError::Timeout) {
+            eprintln!("the kernel hangs");
+            std::process::abort();
+        }
+    });
     for recipe in recipes {
-        // SAFETY: the call has no preconditions.
-        unsafe { libc::alarm(SECONDS_PER_KERNEL) };
+        progress.send(()).unwrap();
         let case = Case::new(&recipe);
         let program = match std::env::var_os(MODULES) {
             Some(folder) => context.il(&std::fs::read(Path::new(&folder).join(recipe.to_string())).unwrap()).unwrap(),

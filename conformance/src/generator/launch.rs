@@ -2,7 +2,6 @@
 
 use std::fmt;
 use std::hash::{DefaultHasher, Hasher};
-use std::ptr::null_mut;
 
 use cl_sys as cl;
 use fastrand::Rng;
@@ -145,37 +144,27 @@ fn random_elements(rng: &mut Rng, ty: Type, length: usize) -> Vec<u8> {
 
 /// Memory that is followed at once by a page that cannot be touched.
 struct Guarded {
-    mapping: *mut u8,
-    mapped_bytes: usize,
+    _mapping: region::Allocation,
     start: *mut u8,
     bytes: usize,
 }
 
 impl Guarded {
     fn new(contents: &[u8]) -> Self {
+        let (page, bytes) = (region::page::size(), contents.len());
+        let usable = bytes.next_multiple_of(page);
+        let mut mapping = region::alloc(usable + page, region::Protection::READ_WRITE).unwrap();
         // SAFETY: all that is protected or written lies within the new mapping.
         unsafe {
-            let page = libc::sysconf(libc::_SC_PAGESIZE) as usize;
-            let usable = contents.len().next_multiple_of(page);
-            let (protection, flags) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
-            let mapping = libc::mmap(null_mut(), usable + page, protection, flags, -1, 0);
-            assert_ne!(mapping, libc::MAP_FAILED);
-            assert_eq!(libc::mprotect(mapping.add(usable), page, libc::PROT_NONE), 0);
-            let start = mapping.cast::<u8>().add(usable - contents.len());
-            start.copy_from(contents.as_ptr(), contents.len());
-            Self { mapping: mapping.cast(), mapped_bytes: usable + page, start, bytes: contents.len() }
+            let end = mapping.as_mut_ptr::<u8>().add(usable);
+            region::protect(end, page, region::Protection::NONE).unwrap();
+            end.sub(bytes).copy_from(contents.as_ptr(), bytes);
+            Self { _mapping: mapping, start: end.sub(bytes), bytes }
         }
     }
 
     fn contents(&self) -> &[u8] {
         // SAFETY: the range is mapped, and no kernel is running.
         unsafe { std::slice::from_raw_parts(self.start, self.bytes) }
-    }
-}
-
-impl Drop for Guarded {
-    fn drop(&mut self) {
-        // SAFETY: this is the whole of our mapping.
-        unsafe { libc::munmap(self.mapping.cast(), self.mapped_bytes) };
     }
 }

@@ -4,7 +4,6 @@
 //! and prints the worst errors.
 
 use std::fmt::Write;
-use std::process::Command;
 
 use builtins::Scalar;
 
@@ -79,7 +78,7 @@ fn reference_library(cases: &[Case]) -> libloading::Library {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("reference.c"), source).unwrap();
     let arguments = ["-shared", "-fPIC", "-o", "reference.so", "reference.c", "-lm"];
-    assert!(Command::new("cc").args(arguments).current_dir(&folder).status().unwrap().success());
+    assert!(conformance::host::c_compiler().args(arguments).current_dir(&folder).status().unwrap().success());
     // SAFETY: the library has no initialisers.
     unsafe { libloading::Library::new(folder.path().join("reference.so")) }.unwrap()
 }

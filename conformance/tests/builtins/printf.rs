@@ -17,7 +17,7 @@ fn arguments_of_every_kind_arrive() {
         return assert_eq!(run(source, 2, &[1], &[1]), [0, -1]);
     }
     // The test harness does not capture C's output, so this test runs itself in a child.
-    let mut child = host::command(std::env::current_exe().unwrap());
+    let mut child = host::own_command();
     let output = host::succeed(child.args(["--exact", "printf::arguments_of_every_kind_arrive"]).env(IS_CHILD, "1"));
     let once = "[-1 200 10000000000 0.5 1.5 1e+100 c text 1,-2,3 4.0,5.0]\n[%s]\n";
     let text = String::from_utf8_lossy(&output.stdout);

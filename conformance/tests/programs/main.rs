@@ -19,7 +19,7 @@ fn in_every_form(test: impl FnOnce()) -> Option<String> {
     let forms =
         [("CLIFT_DEBUG", "1"), ("CLIFT_TIER", "quick"), ("CLIFT_TIER", "vector"), ("CLIFT_TIER", "specialised")];
     let [.., log] = forms.map(|(setting, value)| {
-        let mut child = host::command(env::current_exe().unwrap());
+        let mut child = host::own_command();
         child.args(["--exact", &name]).env(IS_CHILD, value).env(setting, value).env("CLIFT_LOG", "info");
         let output = host::succeed(&mut child);
         assert!(String::from_utf8_lossy(&output.stdout).contains("1 passed"), "{name} did not run");

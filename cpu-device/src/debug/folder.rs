@@ -21,7 +21,7 @@ struct Folder {
     path: PathBuf,
     /// A forked child makes a folder of its own, and leaves its parent's alone.
     process: u32,
-    _lock: File,
+    lock: File,
 }
 
 static FOLDER: Mutex<Option<Folder>> = Mutex::new(None);
@@ -43,14 +43,16 @@ fn process_folder() -> io::Result<PathBuf> {
         // SAFETY: the library is never unmapped, so the function is still there at exit.
         unsafe { libc::atexit(remove_at_exit) };
     }
-    Ok(folder.insert(Folder { path: made.keep(), process: std::process::id(), _lock: lock }).path.clone())
+    Ok(folder.insert(Folder { path: made.keep(), process: std::process::id(), lock }).path.clone())
 }
 
 extern "C" fn remove_at_exit() {
-    if let Ok(folder) = FOLDER.try_lock()
-        && let Some(folder) = folder.as_ref().filter(|folder| folder.process == std::process::id())
+    if let Ok(mut folder) = FOLDER.try_lock()
+        && let Some(Folder { path, lock, .. }) = folder.take_if(|folder| folder.process == std::process::id())
     {
-        let _ = remove(&folder.path);
+        // Windows keeps a folder while a file in it is open.
+        drop(lock);
+        let _ = remove(&path);
     }
 }
 

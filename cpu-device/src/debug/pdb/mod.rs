@@ -7,6 +7,8 @@ mod container;
 mod lines;
 mod symbols;
 mod tables;
+#[cfg(all(test, target_arch = "x86_64", unix))]
+mod tests;
 mod types;
 
 use std::path::Path;
@@ -67,12 +69,12 @@ impl Identity {
 pub(super) fn write(description: &Description<'_>, identity: &Identity, sections: &[u8]) -> Result<Vec<u8>, String> {
     let headers = pod::slice_from_all_bytes(sections).map_err(|()| "the section headers are cut short")?;
     let (name, mut strings) = (description.main_path().to_string_lossy(), Strings::new());
-    let Symbols { types, mut module, shared, globals, publics } = Symbols::new(description, &name);
+    let Symbols { types, ids, mut module, shared, globals, publics } = Symbols::new(description, &name);
     let lines = lines::write(description, &mut strings);
     let contents = contents(description, &name, [module.len(), lines.len()], headers);
     module.raw(&lines).u32(0);
     let [types, type_hashes] = types.records().finish(Stream::TypeHashes as u16);
-    let [ids, id_hashes] = types::Records::default().finish(Stream::IdHashes as u16);
+    let [ids, id_hashes] = ids.finish(Stream::IdHashes as u16);
     let mut streams: [Bytes; Stream::Module as usize + 1] = Default::default();
     for (stream, bytes) in [
         (Stream::Information, information(identity)),

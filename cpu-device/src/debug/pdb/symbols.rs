@@ -2,7 +2,7 @@
 
 use kernel_ir::debug::Variable;
 
-use super::types::TypeTable;
+use super::types::{Records, TypeTable};
 use super::{Bytes, DATA_SECTION, TEXT_SECTION};
 use crate::debug::blocks::{Block, Place};
 use crate::debug::description::{Description, FunctionDescription, PRODUCER, Role};
@@ -19,6 +19,7 @@ const S_PROCREF: u16 = 0x1125;
 const S_COMPILE3: u16 = 0x113c;
 const S_LOCAL: u16 = 0x113e;
 const S_DEFRANGE_REGISTER_REL: u16 = 0x1145;
+const S_BUILDINFO: u16 = 0x114c;
 
 const FORMAT_C13: u32 = 4;
 /// C has no references, which stand for variables of which only the address is at hand.
@@ -39,6 +40,8 @@ const END_FIELD: usize = 8;
 
 pub(super) struct Symbols<'a> {
     pub types: TypeTable<'a>,
+    /// Records like those of types, which have a stream of their own.
+    pub ids: Records,
     /// The records of the one module.
     pub module: Bytes,
     /// The records that the two indexes lead to, each by a name and an offset.
@@ -49,12 +52,13 @@ pub(super) struct Symbols<'a> {
 
 impl<'a> Symbols<'a> {
     pub fn new(description: &'a Description<'_>, module_name: &str) -> Self {
-        let (module, shared, globals, publics) = Default::default();
-        let mut this = Self { types: TypeTable::new(&description.types), module, shared, globals, publics };
+        let (ids, module, shared, globals, publics) = Default::default();
+        let mut this = Self { types: TypeTable::new(&description.types), ids, module, shared, globals, publics };
         this.module.u32(FORMAT_C13).record(S_OBJNAME, &Bytes::of(|b| b.u32(0).text(module_name)));
         let versions = COMPILER_VERSION.repeat(2);
         let compiler = Bytes::of(|b| b.u32(LANGUAGE_CPP).u16(MACHINE_X64).u16s(versions).text(PRODUCER));
         this.module.record(S_COMPILE3, &compiler);
+        this.module.record(S_BUILDINFO, &this.ids.build(module_name).to_le_bytes());
         for function in &description.functions {
             let fields =
                 Bytes::of(|b| b.u32s([IS_FUNCTION, function.code.start]).u16(TEXT_SECTION).text(&function.name));

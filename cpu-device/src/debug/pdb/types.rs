@@ -31,6 +31,8 @@ const LF_STRUCTURE: u16 = 0x1505;
 const LF_UNION: u16 = 0x1506;
 const LF_ENUM: u16 = 0x1507;
 const LF_MEMBER: u16 = 0x150d;
+const LF_BUILDINFO: u16 = 0x1603;
+const LF_STRING_ID: u16 = 0x1605;
 const LF_LONG: u16 = 0x8003;
 const LF_ULONG: u16 = 0x8004;
 const LF_QUADWORD: u16 = 0x8009;
@@ -78,6 +80,13 @@ impl Records {
             self.hashes.push(name.map_or(!checksum.finalize(), hash) % BUCKETS);
             index
         })
+    }
+
+    /// Says how a module was built: in no folder, by no tool, from `source`, with no other PDB and no options.
+    pub fn build(&mut self, source: &str) -> Index {
+        let strings =
+            ["", "", source, "", ""].map(|text| self.add(LF_STRING_ID, Bytes::of(|b| b.u32(0).text(text)), None));
+        self.add(LF_BUILDINFO, Bytes::of(|b| b.u16(strings.len() as u16).u32s(strings)), None)
     }
 
     /// The stream of the records, and that of their hashes, which is to have this number.
