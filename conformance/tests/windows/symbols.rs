@@ -7,14 +7,19 @@ use crate::scene::{Scene, assert_in_order, line, printed, source};
 
 const LIBRARIES: [&str; 2] = ["clang", "clift_kernels_1"];
 
-/// A scene with the DLL and the PDB of each of [`LIBRARIES`].
-fn both_built() -> Scene {
-    let scene = Scene::with_host();
+/// Has Clift build `kernels.cl`, and copies the DLL and the PDB beside it.
+fn keep_image(scene: &Scene) {
     printed(scene.wine("host.exe", &["kernels.cl", "values", "-keep"]).env("CLIFT_SYMBOLS", "pdb"));
     let folder = fs::read_dir(scene.path("temporary")).unwrap().next().unwrap().unwrap().path().join("1");
     for file in fs::read_dir(folder).unwrap().flatten() {
         fs::copy(file.path(), scene.path("").join(file.file_name())).unwrap();
     }
+}
+
+/// A scene with the DLL and the PDB of each of [`LIBRARIES`].
+fn both_built() -> Scene {
+    let scene = Scene::with_host();
+    keep_image(&scene);
     let options =
         "--target=x86_64-pc-windows-msvc -g -gcodeview -shared -nostdlib -fuse-ld=lld -Wl,-noentry -o clang.dll";
     let mut clang = scene.command("clang-19");
@@ -89,4 +94,19 @@ fn lldb_shows_the_same_lines_variables_and_types() {
     assert_eq!((&with_ids[..variables.len()], variables.len()), (&variables[..], 13));
     assert_eq!(ours.split_once("type lookup").unwrap().1, theirs.split_once("type lookup").unwrap().1);
     assert_in_order(&ours, &["struct Node {", "long long id;", "enum Colour {"]);
+}
+
+/// Such a list takes many records, and such a file more than one map of free blocks.
+#[test]
+fn pdbutil_reads_a_very_large_pdb() {
+    let (scene, name) = (Scene::with_host(), "m".repeat(900));
+    let members: String = (0..20_000).map(|number| format!("char {name}_{number};\n")).collect();
+    fs::write(scene.path("members.h"), members).unwrap();
+    let kernel = "struct Large {\n#include \"members.h\"\n};\nkernel void values(global struct Large *out, int n) {}";
+    fs::write(scene.path("kernels.cl"), kernel).unwrap();
+    keep_image(&scene);
+    assert!(fs::metadata(scene.path("clift_kernels_1.pdb")).unwrap().len() > 17 << 20);
+    let dump = printed(scene.command("llvm-pdbutil-19").args(["dump", "-types", "-symbols", "clift_kernels_1.pdb"]));
+    assert_eq!(dump.matches("LF_MEMBER").count(), 20_000);
+    assert!(dump.contains("continuation = ") && dump.contains("sizeof 20000") && dump.contains("`values`"));
 }

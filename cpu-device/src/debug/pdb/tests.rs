@@ -31,17 +31,13 @@ fn lldb(source: &str, commands: &[&str]) -> String {
 
 #[test]
 fn lldb_finds_lines_variables_and_types() {
-    // Too many members for one record.
-    let members: String = (0..5000).map(|number| format!("char member_{number}; ")).collect();
-    let source = format!(
-        "struct Node {{ global struct Node *next; float2 at; }}; typedef struct {{ {members} }} Long;
-        kernel void k(global struct Node *nodes, global Long *other) {{
+    let source = "struct Node { global struct Node *next; float2 at; };
+        kernel void k(global struct Node *nodes) {
             local uint shared[4];
             for (short turn = 0; turn < 3; turn++)
                 nodes[turn].at = shared[turn];
-        }}"
-    );
-    let text = lldb(&source, &["b k", "image lookup -v -f k.cl -l 5", "type lookup Node", "type lookup Long"]);
+        }";
+    let text = lldb(source, &["b k", "image lookup -v -f k.cl -l 5", "type lookup Node"]);
     for part in [
         "at k.cl:4",
         r"C:\my kernels\k.cl:5",
@@ -49,9 +45,7 @@ fn lldb_finds_lines_variables_and_types() {
         r#"name = "nodes", type = "Node *""#,
         r#"name = "shared", type = "unsigned int (&)[4]""#,
         "struct Node {\n    Node *next;\n    float2 at;\n}",
-        "char member_0;",
-        "char member_4999;\n}",
     ] {
-        assert!(text.contains(part), "there is no `{part}` in:\n{text:.4000}");
+        assert!(text.contains(part), "there is no `{part}` in:\n{text}");
     }
 }
