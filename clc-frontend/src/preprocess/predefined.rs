@@ -33,7 +33,6 @@ pub const EXTENSIONS: &[&str] = &[
     "cl_khr_subgroup_rotate",
     "cl_khr_subgroup_shuffle",
     "cl_khr_subgroup_shuffle_relative",
-    "cl_khr_work_group_uniform_arithmetic",
     "cl_ext_float_atomics",
     "cl_intel_required_subgroup_size",
 ];
@@ -110,7 +109,7 @@ pub(super) fn look_up(name: &str, options: &Options) -> Option<Predefined> {
 
 fn definition(name: &str, options: &Options) -> Option<Cow<'static, str>> {
     Some(Cow::Borrowed(match name {
-        "__OPENCL_VERSION__" => "300",
+        "__OPENCL_VERSION__" => "310",
         "__OPENCL_C_VERSION__" => return Some(options.version.number().to_string().into()),
         "__ENDIAN_LITTLE__" | "__LITTLE_ENDIAN__" | "__IMAGE_SUPPORT__" | "__STDC__" | "__CLIFT__" => "1",
         "__STDC_VERSION__" => "199901L",

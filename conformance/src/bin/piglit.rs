@@ -10,7 +10,7 @@ use conformance::host;
 
 /// These contradict the specification, or cannot pass as packaged.
 const KNOWN_WRONG: [(&str, &str); 5] = [
-    ("api@clgetdeviceinfo", "wants `OpenCL 1.1` in the version of a 3.0 device"),
+    ("api@clgetdeviceinfo", "wants `OpenCL 1.1` in the version of a 3.1 device"),
     ("api@clgetcommandqueueinfo", "asks a host queue for CL_QUEUE_SIZE"),
     ("api@clcreateprogramwithbinary", "creates a kernel without building the program"),
     ("api@clgetextensionfunctionaddressforplatform", "wants NULL for a platform that the loader replaces"),

@@ -46,7 +46,7 @@ fn caps_basic_shows_the_device_as_the_settings_say() {
     for mut command in both_ways(program.path()) {
         let text = printed(host::succeed(&mut command));
         assert!(
-            text.contains("[0] Clift, OpenCL 3.0 ")
+            text.contains("[0] Clift, OpenCL 3.1 ")
                 && text.contains("CPU devices: 1")
                 && text.contains("GPU devices: 0")
         );
@@ -115,7 +115,7 @@ fn clift_installs_under_a_prefix_and_touches_only_its_own_files() {
     check(&built, "uninstall", false, "there is no");
     check(&built, "install", true, "clift.icd");
     check(&installed, "install", true, "clift.icd");
-    check(&installed, "doctor", true, "platform: Clift (OpenCL 3.0");
+    check(&installed, "doctor", true, "platform: Clift (OpenCL 3.1");
     fs::remove_file(prefix.join("lib/libclift.so")).unwrap();
     check(&installed, "doctor", false, "which does not load");
 

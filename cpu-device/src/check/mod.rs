@@ -28,6 +28,11 @@ pub fn is_on(check: Check) -> bool {
     crate::settings::get().checks.has(check)
 }
 
+/// The most memory that a byte of a buffer takes, with its shadows.
+pub fn memory_factor() -> usize {
+    1 + usize::from(is_on(Check::Uninitialised)) + usize::from(is_on(Check::Races)) * races::SHADOW_FACTOR
+}
+
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -25,6 +25,8 @@ pub(super) struct Cell {
     places: [AtomicU32; 2],
 }
 
+pub(super) const SHADOW_FACTOR: usize = size_of::<Cell>() / WORD_BYTES as usize;
+
 /// The fields of a stamp. `BYTES` has a bit for each byte of the word that was touched.
 const BYTES: u64 = 0xf;
 const ATOMIC: u64 = 1 << 4;
@@ -72,7 +74,7 @@ pub(super) fn cells(bytes: usize) -> Vec<Cell> {
 pub(super) fn watch_global_memory(objects: &mut [Object]) -> Result<Vec<Shadow>, Error> {
     let mut rest: Vec<_> = objects.iter_mut().filter(|object| object.bounds.object & object::GLOBAL != 0).collect();
     rest.sort_by_key(|object| object.addresses().start);
-    let (mut rest, mut shadows) = (&mut rest[..], Vec::new());
+    let (mut rest, mut shadows, mut watched_bytes) = (&mut rest[..], Vec::new(), 0);
     while let Some(first) = rest.first() {
         let (mut span, mut count) = (first.addresses(), 1);
         while let Some(next) = rest.get(count).filter(|next| next.addresses().start < span.end) {
@@ -80,6 +82,12 @@ pub(super) fn watch_global_memory(objects: &mut [Object]) -> Result<Vec<Shadow>,
         }
         let overlapping = rest.split_off_mut(..count).unwrap_or_default();
         if overlapping.iter().any(|object| object.bounds.object & object::WATCHED != 0) {
+            // The system would promise the memory, and then kill the host for using it.
+            watched_bytes += span.end - span.start;
+            if watched_bytes > crate::host::memory_bytes() / super::memory_factor() as u64 {
+                let reason = format!("the launch may write {watched_bytes} bytes; `all,no-races` needs far less");
+                return Err(Error::out_of_memory("the race check", reason));
+            }
             let shadow = Shadow::new((span.end - span.start).div_ceil(WORD_BYTES) as usize * size_of::<Cell>())?;
             for object in overlapping {
                 let start = object.addresses().start - span.start;

@@ -1,4 +1,4 @@
-//! Calls for what OpenCL 3.0 lets a device leave out. Each gives the error that the specification names for that case.
+//! Calls for what OpenCL 3.1 lets a device leave out. Each gives the error that the specification names for that case.
 
 use crate::abi::{Handle, Unused};
 use crate::error::{ClResult, error};

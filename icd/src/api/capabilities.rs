@@ -3,8 +3,8 @@
 use opencl_sys::{CL_NAME_VERSION_MAX_NAME_SIZE, cl_name_version, cl_version, make_version};
 use spirv_frontend::support as spirv;
 
-pub const VERSION: cl_version = make_version(3, 0, 0);
-pub const VERSION_TEXT: &str = concat!("OpenCL 3.0 Clift ", env!("CARGO_PKG_VERSION"));
+pub const VERSION: cl_version = make_version(3, 1, 0);
+pub const VERSION_TEXT: &str = concat!("OpenCL 3.1 Clift ", env!("CARGO_PKG_VERSION"));
 pub const PROFILE: &str = "FULL_PROFILE";
 
 /// Extensions that add only to the API. The front end lists those that add to the language.
@@ -46,11 +46,12 @@ pub fn extensions_with_versions() -> Vec<cl_name_version> {
 }
 
 pub fn features() -> Vec<cl_name_version> {
-    clc_frontend::FEATURES.iter().map(|name| name_version(name, VERSION)).collect()
+    clc_frontend::FEATURES.iter().map(|name| name_version(name, make_version(3, 0, 0))).collect()
 }
 
-pub fn language_versions() -> [cl_name_version; 4] {
-    [(1, 0), (1, 1), (1, 2), (3, 0)].map(|(major, minor)| name_version("OpenCL C", make_version(major, minor, 0)))
+pub fn language_versions() -> [cl_name_version; 5] {
+    [(1, 0), (1, 1), (1, 2), (3, 0), (3, 1)]
+        .map(|(major, minor)| name_version("OpenCL C", make_version(major, minor, 0)))
 }
 
 pub fn il_versions() -> [cl_name_version; spirv::VERSIONS.len()] {

@@ -2,7 +2,7 @@
 
 use std::ffi::CStr;
 
-use cpu_device::{host, settings};
+use cpu_device::{check, host, settings};
 use kernel_ir::sub_group;
 use opencl_sys::{self as cl, cl_device_id, cl_device_info, cl_device_type, cl_name_version, cl_uint, cl_ulong};
 use spirv_frontend::support as spirv;
@@ -111,8 +111,11 @@ fn memory_info(name: cl_device_info, reply: Reply) -> ClResult {
         cl::CL_DEVICE_ADDRESS_BITS => reply.uint(usize::BITS),
         cl::CL_DEVICE_HOST_UNIFIED_MEMORY | cl::CL_DEVICE_IMAGE_SUPPORT => reply.boolean(true),
         cl::CL_DEVICE_ERROR_CORRECTION_SUPPORT => reply.boolean(false),
-        cl::CL_DEVICE_GLOBAL_MEM_SIZE => reply.ulong(limits::global_bytes() as cl_ulong),
-        cl::CL_DEVICE_MAX_MEM_ALLOC_SIZE => reply.ulong(limits::allocation_bytes() as cl_ulong),
+        // A host that sizes its buffers by these must leave room for the checks.
+        cl::CL_DEVICE_GLOBAL_MEM_SIZE => reply.ulong((limits::global_bytes() / check::memory_factor()) as cl_ulong),
+        cl::CL_DEVICE_MAX_MEM_ALLOC_SIZE => {
+            reply.ulong((limits::allocation_bytes() / check::memory_factor()) as cl_ulong)
+        }
         cl::CL_DEVICE_MEM_BASE_ADDR_ALIGN => reply.uint(8 * limits::ALIGNMENT as cl_uint),
         cl::CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE => reply.uint(limits::ALIGNMENT as cl_uint),
         cl::CL_DEVICE_GLOBAL_MEM_CACHE_TYPE => reply.uint(cl::CL_READ_WRITE_CACHE),
@@ -212,7 +215,7 @@ fn language_info(name: cl_device_info, reply: Reply) -> ClResult {
     }
 }
 
-/// What OpenCL 3.0 lets a device leave out, and ours does.
+/// What OpenCL 3.1 lets a device leave out, and ours does.
 fn absent_info(name: cl_device_info, reply: Reply) -> ClResult {
     match name {
         cl::CL_DEVICE_IL_VERSION => reply.text(capabilities::il_versions_text()),

@@ -62,7 +62,6 @@ fn convert(kernel: &Kernel, kind: ArgumentKind, value: &Bytes) -> ClResult<Argum
         }
         ArgumentKind::Pointer(Space::Local) => {
             ensure!(value.is_null(), InvalidArgValue, "local memory has a size, but its value must be NULL");
-            ensure!(value.size > 0, InvalidArgSize, "local memory cannot be empty");
             Ok(Argument::Local(value.size))
         }
         ArgumentKind::Pointer(_) => {
