@@ -53,6 +53,27 @@ impl Range {
 }
 
 impl Function {
+    /// How many of an integer's lowest bits are plainly zero.
+    pub(crate) fn low_zeros(&self, value: Value) -> u32 {
+        self.low_zeros_within(value, 4)
+    }
+
+    fn low_zeros_within(&self, value: Value, depth: u32) -> u32 {
+        let (args, of) = (self.args(value), |at: usize| self.low_zeros_within(self.args(value)[at], depth - 1));
+        match self.op(value) {
+            Op::Const(bits) => bits.trailing_zeros(),
+            _ if depth == 0 => 0,
+            Op::Binary(BinaryOp::Add | BinaryOp::Sub) => of(0).min(of(1)),
+            Op::Binary(BinaryOp::Mul) => of(0) + of(1),
+            Op::Binary(BinaryOp::And) => of(0).max(of(1)),
+            Op::Binary(BinaryOp::Shl) => {
+                of(0) + self.constant(args[1]).map_or(0, |count| count as u32 % self.ty(value).scalar.bits())
+            }
+            Op::Cast(CastOp::Trunc | CastOp::SExt | CastOp::ZExt) => self.low_zeros_within(args[0], depth),
+            _ => 0,
+        }
+    }
+
     /// The range of an integer.
     pub fn range(&self, value: Value) -> Range {
         let known = match self.op(value) {
@@ -75,6 +96,12 @@ pub(crate) fn of_inst(function: &Function, op: Op, ty: Type, args: &[Value]) -> 
     let range = |index: usize| function.range(args[index]);
     let union = |values: &[Value]| values.iter().map(|&value| function.range(value)).reduce(Range::union);
     match op {
+        Op::Binary(op @ (BinaryOp::And | BinaryOp::URem | BinaryOp::SRem)) => {
+            let Range { min, max } = of_binary(op, ty.scalar, range(0), range(1))?;
+            let zeros = args.iter().map(|&arg| function.low_zeros(arg));
+            let zeros = if op == BinaryOp::And { zeros.max() } else { zeros.min() }?.min(32);
+            Some(Range { min, max: max >> zeros << zeros })
+        }
         Op::Binary(op) => of_binary(op, ty.scalar, range(0), range(1)),
         Op::Unary(UnaryOp::Abs) => Some(Range { min: 0, max: range(0).max.max(range(0).min.checked_neg()?) }),
         Op::Unary(_) => Some(Range { min: 0, max: ty.scalar.bits().into() }),

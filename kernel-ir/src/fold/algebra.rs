@@ -109,6 +109,7 @@ fn without_constant(b: &mut Builder, op: BinaryOp, ty: Type, left: Value, right:
             (x, y) | (y, x) if y == right => Some(x),
             _ => None,
         },
+        Add if let Some(whole) = recombined(b, left, right).or_else(|| recombined(b, right, left)) => Some(whole),
         Add | Or | Xor => rotation(b, ty, left, right).or_else(|| rotation(b, ty, right, left)),
         _ if op.is_shift() && b.constant(left) == Some(0) => Some(left),
         _ if op.is_shift() => {
@@ -118,6 +119,28 @@ fn without_constant(b: &mut Builder, op: BinaryOp, ty: Type, left: Value, right:
         }
         _ => None,
     }
+}
+
+/// An integer as another one, perhaps extended, times a constant.
+fn as_scaled(b: &Builder, value: Value) -> (Value, i64) {
+    let shifted = b.as_binary_imm(Shl, value).map(|(x, count)| (x, 1i64.wrapping_shl(count as u32)));
+    let (x, factor) = shifted.or(b.as_binary_imm(Mul, value)).unwrap_or((value, 1));
+    let is_extended = b.op(x) == Op::Cast(CastOp::SExt) && b.range(x).is_non_negative();
+    (if is_extended { b.args(x)[0] } else { x }, factor)
+}
+
+/// The sum of `x / n * n * k` and `x % n * k`, as when a flat index is cut into a row and a column and put together.
+fn recombined(b: &mut Builder, rows: Value, columns: Value) -> Option<Value> {
+    let ((quotient, row_size), (remainder, size)) = (as_scaled(b, rows), as_scaled(b, columns));
+    let masked = b.as_binary_imm(And, remainder).map(|(x, mask)| (x, mask.wrapping_add(1)));
+    let shifted = b.as_binary_imm(LShr, quotient).map(|(x, count)| (x, 1i64.wrapping_shl(count as u32)));
+    let (x, divisor) = b.as_binary_imm(URem, remainder).or(masked).filter(|&(x, _)| b.range(x).is_non_negative())?;
+    let is_quotient = b.as_binary_imm(UDiv, quotient).or(shifted) == Some((x, divisor));
+    let is_remainder = masked.is_none() || shifted.is_some();
+    (is_quotient && is_remainder && divisor > 0 && divisor.checked_mul(size) == Some(row_size)).then(|| {
+        let whole = b.resize_int(x, b.ty(rows).scalar, true);
+        b.binary_imm(Mul, whole, size)
+    })
 }
 
 /// `x << n` joined with `x >> (width - n)`.
@@ -172,6 +195,12 @@ pub(super) fn ptr_add(b: &mut Builder, pointer: Value, offset: Value) -> Option<
             return Some(b.ptr_add_imm(moved, first));
         };
         return Some(b.ptr_add_imm(base, first.wrapping_add(second)));
+    }
+    if let (Op::PtrAdd, &[base, rows]) = (b.op(pointer), b.args(pointer))
+        && b.simplifies()
+        && let Some(whole) = recombined(b, rows, offset)
+    {
+        return Some(b.ptr_add(base, whole));
     }
     let (variable, constant) = b.as_binary_imm(Add, offset)?;
     let moved = b.ptr_add(pointer, variable);

@@ -29,6 +29,9 @@ fn binary(b: &mut Builder, op: BinaryOp, ty: Type, left: Value, right: Value) ->
             return Some(b.int(ty, 0));
         }
         And if x.is_non_negative() && y.min == y.max && x.possible_bits() & !y.min == 0 => return Some(left),
+        And if y.min == y.max && y.min >= 0 && y.min.checked_shr(b.low_zeros(left)).is_none_or(|rest| rest == 0) => {
+            return Some(b.int(ty, 0));
+        }
         // Narrow divisions are several times as fast.
         UDiv | URem if ty.scalar == Scalar::I64 && x.union(y).is_within(0, i32::MAX.into()) => {
             let [left, right] = [left, right].map(|value| b.resize_int(value, Scalar::I32, true));

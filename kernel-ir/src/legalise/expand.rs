@@ -128,14 +128,17 @@ impl Expander<'_> {
             }
             _ => x,
         };
-        if self.target.full_integers {
+        if self.target.bit_counts {
             return (op != UnaryOp::Popcount).then(|| self.b.unary(UnaryOp::Popcount, counted));
         }
-        let fields = [0x5555_5555_5555_5555, 0x3333_3333_3333_3333, 0x0f0f_0f0f_0f0f_0f0f];
-        let sum = (0..width.ilog2() as usize).fold(counted, |bits, step| {
+        let odd = self.imm(LShr, counted, 1);
+        let odd = self.imm(And, odd, 0x5555_5555_5555_5555);
+        let pairs = self.b.sub(counted, odd);
+        let [low, high] = [pairs, self.imm(LShr, pairs, 2)].map(|part| self.imm(And, part, 0x3333_3333_3333_3333));
+        let sum = (2..width.ilog2()).fold(self.b.add(low, high), |bits, step| {
             let shifted = self.imm(LShr, bits, 1 << step);
-            let [low, high] = [bits, shifted].map(|part| self.imm(And, part, *fields.get(step).unwrap_or(&-1)));
-            self.b.add(low, high)
+            let sum = self.b.add(bits, shifted);
+            if step == 2 { self.imm(And, sum, 0x0f0f_0f0f_0f0f_0f0f) } else { sum }
         });
         Some(self.imm(And, sum, 0x7f))
     }
@@ -195,7 +198,10 @@ impl Expander<'_> {
     fn high_product(&mut self, op: BinaryOp, ty: Type, x: Value, y: Value) -> Option<Value> {
         let signed = op == SMulHigh;
         if ty.scalar == Scalar::I64 {
-            return ty.is_vector().then(|| self.lane_by_lane(Op::Binary(op), ty, &[x, y]));
+            return ty.is_vector().then(|| match () {
+                () if self.target.vector_bytes > 16 => self.high_product_by_halves(signed, x, y),
+                () => self.lane_by_lane(Op::Binary(op), ty, &[x, y]),
+            });
         }
         if ty.scalar != Scalar::I32 || ty.lanes < 4 || ty.lanes % 2 == 1 {
             let wide = self.widened(Mul, x, y, signed);
@@ -210,6 +216,25 @@ impl Expander<'_> {
         let halves = [self.imm(LShr, even, 32), odd].map(|product| self.b.bitcast(ty, product));
         let lanes: Vec<u16> = (0..ty.lanes).map(|lane| lane + lane % 2 * ty.lanes).collect();
         Some(self.b.shuffle(&halves, &lanes))
+    }
+
+    /// Long multiplication, with digits of 32 bits.
+    fn high_product_by_halves(&mut self, signed: bool, x: Value, y: Value) -> Value {
+        let [x_high, y_high] = [x, y].map(|operand| self.imm(LShr, operand, 32));
+        let mut step = |left, right, carried: &[Value]| {
+            let product = self.b.binary(UMulHalves, left, right);
+            let sum = carried.iter().fold(product, |sum, &carry| self.b.add(sum, carry));
+            (self.b.binary_imm(LShr, sum, 32), self.b.binary_imm(And, sum, u32::MAX.into()), sum)
+        };
+        let (carry, ..) = step(x, y, &[]);
+        let (first_carry, middle, _) = step(x_high, y, &[carry]);
+        let (second_carry, ..) = step(x, y_high, &[middle]);
+        let (.., high) = step(x_high, y_high, &[first_carry, second_carry]);
+        [(x, y), (y, x)].into_iter().filter(|_| signed).fold(high, |high, (negative, other)| {
+            let sign = self.imm(AShr, negative, 63);
+            let excess = self.b.and(sign, other);
+            self.b.sub(high, excess)
+        })
     }
 
     fn shift(&mut self, op: BinaryOp, ty: Type, x: Value, count: Value) -> Option<Value> {

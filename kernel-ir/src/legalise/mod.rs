@@ -44,9 +44,11 @@ pub struct Target {
     pub lane_shifts: bool,
     /// `FResize` between vectors of `F16` and `F32`.
     pub half_casts: bool,
+    /// `Popcount` of vectors.
+    pub bit_counts: bool,
     /// `MaskedLoad`, `MaskedStore` and `MaskBits` of any lanes.
     pub mask_registers: bool,
-    /// Every comparison, minimum, maximum, `Abs` and `Popcount`; `Mul` and the shifts of all but `I8`; `Rotl` and `Clz`
+    /// Every comparison, minimum, maximum and `Abs`; `Mul` and the shifts of all but `I8`; `Rotl` and `Clz`
     /// of `I32` and `I64`, and their conversions to and from floats.
     pub full_integers: bool,
 }
@@ -59,6 +61,7 @@ impl Target {
         masked_memory: false,
         lane_shifts: false,
         half_casts: false,
+        bit_counts: false,
         mask_registers: false,
         full_integers: false,
     };

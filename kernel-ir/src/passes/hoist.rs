@@ -62,8 +62,12 @@ impl Hoister<'_> {
             if b.blocks[block].cold {
                 continue;
             }
+            // Around inner loops, a scalar that is not always needed would be computed too often and then spilled.
+            let keeps_scalars = b.facts.legalised && !loops.is_innermost(this) && !always_runs(block);
             for value in std::mem::take(&mut b.blocks[block].insts) {
+                let is_cheap = !b.ty(value).is_vector() && !matches!(b.op(value), Op::Binary(op) if op.is_division());
                 let can_move = room > 0
+                    && !(keeps_scalars && is_cheap)
                     && b.args(value).iter().all(|&arg| self.is_invariant(this, arg))
                     && match self.objects.place(b, value) {
                         // A machine's registers are too few to hold whole vectors that it can as well load again.

@@ -95,15 +95,16 @@ impl Vectoriser<'_> {
                 let above = self.b.binary_imm(Add, mask, 1);
                 let above = self.b.not(above);
                 let run = self.b.and(mask, above);
-                let room = self.b.not(first);
-                let (room, span) = (self.b.and(room, run), self.b.int(self.b.ty(first), span));
+                let (used, span) = (self.b.and(first, run), self.b.int(self.b.ty(first), span));
+                let room = self.b.sub(run, used);
                 vec![self.no_wrap(linear, true), self.b.compare(ULe, span, room)]
             }
             (Op::Binary(op), _) if op.is_bitwise() => self.bitwise_tests(value, linear, other),
             (Op::Binary(op @ (LShr | AShr)), _) => {
-                let count = self.first(other);
-                let [first, last] = self.ends(linear).map(|end| self.b.binary(op, end, count));
-                vec![self.no_wrap(linear, op == AShr), self.b.compare(Eq, first, last)]
+                let (first, count) = (self.first(linear), self.source.constant(other).unwrap_or(0));
+                let (low_bits, span) = ((1 << count) - 1, self.span(linear));
+                let used = self.b.binary_imm(And, first, low_bits);
+                vec![self.no_wrap(linear, op == AShr), self.b.compare_imm(ULe, used, low_bits - span)]
             }
             (Op::Binary(op), _) if op.is_division() => {
                 // The lanes are all in the same row.
@@ -118,7 +119,7 @@ impl Vectoriser<'_> {
         }
     }
 
-    fn is_non_negative(&mut self, value: Value) -> Vec<Value> {
+    pub(super) fn is_non_negative(&mut self, value: Value) -> Vec<Value> {
         let least = self.ends(value)[usize::from(self.stride(value) < 0)];
         let zero = self.b.int(self.b.ty(least), 0);
         vec![self.no_wrap(value, true), self.b.compare(SLe, zero, least)]

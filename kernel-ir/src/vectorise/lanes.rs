@@ -1,7 +1,7 @@
 //! Work that is done one work-item at a time, inside a gang's function.
 //!
-//! Vectors reach such code through the stack: a scalar load is cheaper than taking a lane out of a register, and
-//! needs no constant lane number.
+//! Vectors reach such code through the stack, which needs no constant lane number. Where the numbers are constants,
+//! integers come out of their registers 64 bits at a time: loading each from a fresh store takes half as long again.
 
 use rustc_hash::FxHashMap;
 
@@ -15,7 +15,24 @@ const SPILL: Access = Access { volatile: true, ..Access::to(Space::Private) };
 
 /// Where the vectors are that some values are computed from.
 #[derive(Default)]
-pub(super) struct Spills(FxHashMap<Value, Value>);
+pub(super) struct Spills {
+    places: FxHashMap<Value, Place>,
+    /// Every lane number will be a constant.
+    is_unrolled: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Place {
+    Array(Value),
+    /// The vector, as lanes of `I64`.
+    Words(Value),
+}
+
+impl Spills {
+    pub fn unrolled() -> Self {
+        Self { is_unrolled: true, ..Self::default() }
+    }
+}
 
 impl Vectoriser<'_> {
     /// The one operand that makes a 64-bit address or offset vary, if it is cheap to redo for each lane.
@@ -46,19 +63,33 @@ impl Vectoriser<'_> {
         })
     }
 
-    pub(super) fn spill_as(&mut self, spills: &mut Spills, value: Value, mut vector: Value) -> Value {
+    pub(super) fn spill_as(&mut self, spills: &mut Spills, value: Value, vector: Value) {
+        let (ty, bytes) = (self.source.ty(value), self.b.ty(vector).bytes());
+        if spills.is_unrolled && ty.is_int() && !ty.is_vector() && bytes >= 16 {
+            let words = self.b.bitcast(Type::new(Scalar::I64, bytes as u16 / 8), vector);
+            spills.places.insert(value, Place::Words(words));
+            return;
+        }
+        let array = self.on_stack(vector);
+        spills.places.insert(value, Place::Array(array));
+    }
+
+    /// The address of a copy of `vector`.
+    pub(super) fn on_stack(&mut self, mut vector: Value) -> Value {
         if self.b.ty(vector).is_bool() {
             vector = self.b.resize_int(vector, Scalar::I8, false);
         }
         let address = self.b.temporary(self.b.ty(vector).bytes(), self.target.vector_bytes);
         self.b.store(address, vector, SPILL);
-        spills.0.insert(value, address);
         address
     }
 
     /// Makes the lanes of `values` available to [`Self::lane`].
     pub(super) fn spill(&mut self, values: &[Value]) -> Spills {
-        let mut spills = Spills::default();
+        self.spill_into(Spills::default(), values)
+    }
+
+    pub(super) fn spill_into(&mut self, mut spills: Spills, values: &[Value]) -> Spills {
         for &value in values.iter().filter(|&&value| self.shapes.of(value) == Shape::Varying) {
             let index = self.index_of(value);
             let vector = self.vector(index);
@@ -75,7 +106,13 @@ impl Vectoriser<'_> {
     /// One work-item's value. `number` is an `I64`.
     pub(super) fn lane(&mut self, spills: &Spills, value: Value, number: Value) -> Value {
         let inst = &self.source.values[value];
-        if let Some(&array) = spills.0.get(&value) {
+        if let (Some(&Place::Words(words)), Some(number)) = (spills.places.get(&value), self.b.constant(number)) {
+            let bit = number * u64::from(inst.ty.scalar.bits());
+            let word = self.b.extract(words, (bit / 64) as u16);
+            let shifted = self.b.binary_imm(AShr, word, (bit % 64) as i64);
+            return self.b.resize_int(shifted, inst.ty.scalar, true);
+        }
+        if let Some(&Place::Array(array)) = spills.places.get(&value) {
             let ty = if inst.ty.is_bool() { inst.ty.with_scalar(Scalar::I8) } else { inst.ty };
             let address = self.element(array, ty, number);
             let loaded = self.b.load(ty, address, Access::to(Space::Private));

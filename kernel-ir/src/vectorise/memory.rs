@@ -7,7 +7,9 @@ use crate::{Access, BinaryOp, Comparison, Edge, Op, Space, Type, UnaryOp, Value}
 
 /// A load of strided lanes reads the gaps too if that takes at most this many times the bytes. The gaps lie between
 /// two lanes, and so inside the object.
-const SPARSEST_SPAN: u64 = 4;
+pub(super) const SPARSEST_SPAN: u64 = 4;
+/// No system's pages are smaller.
+const PAGE_BYTES: i64 = 4096;
 
 /// An access that may reach into a neighbouring object, which the optimiser must not reason about.
 const AROUND: Access = Access { volatile: true, ..Access::to(Space::Local) };
@@ -115,8 +117,14 @@ impl Vectoriser<'_> {
     pub(super) fn load(&mut self, value: Value, access: Access) -> Value {
         let (ty, address) = (self.source.ty(value), self.source.args(value)[0]);
         let Some(run) = self.run_of(address, ty) else {
-            self.remark("this load is a gather: its addresses follow no pattern");
-            return self.gather(ty, address, access);
+            let Some(pattern) = self.pattern_of(address, ty) else {
+                self.remark("this load is a gather: its addresses follow no pattern");
+                return self.gather(ty, address, access);
+            };
+            let (holds, usual) =
+                (self.follows(&pattern), |this: &mut Self| Some(this.load_pattern(&pattern, ty, address, access)));
+            let loaded = self.either(holds, true, usual, |this| Some(this.gather(ty, address, access)));
+            return loaded.expect("both ways give the loaded vector");
         };
         let (has_room, mask) = (self.has_room_around(ty, run.stride, access), self.machine_mask(ty, &run));
         let together = |this: &mut Self| {
@@ -128,8 +136,22 @@ impl Vectoriser<'_> {
             Some(this.flip(loaded, run.flips))
         };
         let one_by_one = |this: &mut Self| this.one_by_one(value, false).or_else(|| Some(this.b.undef(this.wide(ty))));
-        let holds = if has_room || mask.is_some() { run.is_linear } else { run.is_whole };
+        let holds = if has_room || mask.is_some() { run.is_linear } else { self.may_read_all(ty, &run) };
         self.either(holds, true, together, one_by_one).expect("both ways give the loaded vector")
+    }
+
+    /// Lanes that are masked off may be read if they are in the same page as those that are not.
+    fn may_read_all(&mut self, ty: Type, run: &Run) -> Value {
+        let reach = run.stride * i64::from(self.width - 1);
+        let bytes = reach.abs() + i64::from(ty.bytes());
+        if run.mask.is_none() || bytes > PAGE_BYTES / 4 {
+            return run.is_whole;
+        }
+        let start = self.b.ptr_add_imm(run.first, reach.min(0));
+        let start = self.b.bitcast(Type::I64, start);
+        let in_page = self.b.binary_imm(BinaryOp::And, start, PAGE_BYTES - 1);
+        let fits = self.b.compare_imm(Comparison::SLe, in_page, PAGE_BYTES - bytes);
+        self.b.and(fits, run.is_linear)
     }
 
     fn strided_load(&mut self, ty: Type, first: Value, stride: i64, access: Access) -> Value {
@@ -160,17 +182,17 @@ impl Vectoriser<'_> {
 
     /// Lanes that are masked off read where an active one does.
     fn gather(&mut self, ty: Type, address: Value, access: Access) -> Value {
-        let (index, mut spills) = (self.index_of(address), Spills::default());
-        let indexes = self.vector(index);
-        self.spill_as(&mut spills, index, indexes);
+        let (index, mut spills) = (self.index_of(address), Spills::unrolled());
+        let mut indexes = self.vector(index);
         if let Some(mask) = self.mask {
-            let bits = self.active_bits();
+            let (mut all, bits) = (Spills::default(), self.active_bits());
+            self.spill_as(&mut all, index, indexes);
             let active = self.b.unary(UnaryOp::Ctz, bits);
-            let safe = self.lane(&spills, index, active);
+            let safe = self.lane(&all, index, active);
             let safe = self.b.splat(safe, self.width);
-            let indexes = self.b.select(mask, indexes, safe);
-            self.spill_as(&mut spills, index, indexes);
+            indexes = self.b.select(mask, indexes, safe);
         }
+        self.spill_as(&mut spills, index, indexes);
         let parts = self.every_lane(|this, number| {
             let address = this.lane(&spills, address, number);
             this.b.load(ty, address, access)
@@ -191,6 +213,14 @@ impl Vectoriser<'_> {
             return None;
         }
         let run = self.run_of(address, ty);
+        if let Some(pattern) = self.pattern_of(address, ty).filter(|pattern| run.is_none() && !pattern.overlaps(ty)) {
+            let usual = |this: &mut Self| {
+                this.store_pattern(&pattern, stored, address, access);
+                None
+            };
+            let holds = self.follows(&pattern);
+            return self.either(holds, true, usual, |this| this.scatter(value, access));
+        }
         let blends = run.as_ref().is_some_and(|run| {
             (run.stride > 0 && self.has_room_around(ty, run.stride, access))
                 || (access.space == Space::Local && is_sparse(ty, run.stride))
@@ -222,7 +252,8 @@ impl Vectoriser<'_> {
         let (&[address, stored], None) = (self.source.args(value), self.mask) else {
             return self.one_by_one(value, false);
         };
-        let (spills, vector, each) = (self.spill(&[address]), self.vector(stored), self.source.ty(stored).lanes);
+        let spills = self.spill_into(Spills::unrolled(), &[address]);
+        let (vector, each) = (self.vector(stored), self.source.ty(stored).lanes);
         for item in 0..self.width {
             let (number, own) = (
                 self.b.int(Type::I64, item.into()),

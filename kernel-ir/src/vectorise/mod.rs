@@ -11,6 +11,7 @@ mod lanes;
 mod lead_loops;
 mod memory;
 mod narrow;
+mod patterns;
 mod shapes;
 mod sub_groups;
 

@@ -1,7 +1,6 @@
 //! Operations across a sub-group, in a gang that is exactly that sub-group.
 
 use super::emit::Vectoriser;
-use super::lanes::Spills;
 use crate::sub_group::{Combine, Step};
 use crate::{Access, BinaryOp, Comparison, Op, Space, SubGroupOp, Type, Value};
 
@@ -55,11 +54,10 @@ impl Vectoriser<'_> {
         if let Some(lanes) = known.collect::<Option<Vec<_>>>() {
             return self.b.shuffle(&[vector], &lanes);
         }
-        let mut spills = Spills::default();
-        let values = self.spill_as(&mut spills, value, vector);
+        let values = self.on_stack(vector);
         let numbers = (!is_uniform).then(|| {
             self.remark("the lanes of this shuffle are not known before it runs, so it picks them one by one");
-            self.spill_as(&mut spills, index, indexes)
+            self.on_stack(indexes)
         });
         let pick = |lane: u16| {
             let number = numbers.map_or(indexes, |numbers| {

@@ -14,6 +14,8 @@ use crate::{Access, AtomicOp, Builder, Edge, Function, Op, Query, Range, Space, 
 const ROW_LIMIT: i64 = 1 << 40;
 /// How many work-items run with no interior where a period turns out to be short.
 const SHORT_STRETCH: i64 = 16;
+/// A run of this many work-items repays aligning its gangs.
+const LONG_RUN: i64 = 192;
 
 pub(super) fn drive(signature: Function, regions: Regions, context: &Context<'_>, remarks: &mut Vec<Remark>) -> Group {
     let mut b = Builder::numbered(signature);
@@ -273,10 +275,7 @@ impl Driver<'_> {
         }
         let (function, rows) = (versions.get(part, width), self.b.int(Type::I64, row.rows.into()));
         self.count_to(rows, |this, down| {
-            let (mut row, middle) = (*row, this.context.across()[0]);
-            let skipped = this.b.mul(down, this.extents[usize::from(this.context.axis)]);
-            (row.ids[middle], row.first_item) =
-                (this.b.add(row.ids[middle], down), this.b.add(row.first_item, skipped));
+            let row = this.row_below(row, down);
             this.call(&row, &function, offset);
         });
     }
@@ -305,6 +304,17 @@ impl Driver<'_> {
             self.gang(row, versions, (part, width), offset);
             return self.b.binary_imm(Add, offset, width.into());
         }
+        if let (Some(start), Some(end), 2..) = (self.b.signed_constant(offset), self.b.signed_constant(end), width) {
+            // Counting the gangs shows that each starts on a multiple of their width.
+            let count = (end - start) / i64::from(width);
+            let gangs = self.b.int(Type::I64, count);
+            self.count_to(gangs, |this, number| {
+                let done = this.b.binary_imm(Mul, number, width.into());
+                let offset = this.b.add(done, offset);
+                this.gang(row, versions, (part, width), offset);
+            });
+            return self.b.int(Type::I64, start + count * i64::from(width));
+        }
         self.repeat(offset, Some(Range { min: first.min.max(0), max: last.max.min(ROW_LIMIT) }), |this, offset| {
             this.gang(row, versions, (part, width), offset);
             let next = this.b.binary_imm(Add, offset, width.into());
@@ -324,12 +334,33 @@ impl Driver<'_> {
         });
     }
 
+    /// The bounds that hold for all of the rows that run at once.
+    fn common_bounds(&mut self, row: &Row<'_>, function: &Function, from: Value) -> [Value; 4] {
+        let mut common: Option<[Value; 4]> = None;
+        for down in 0..row.rows {
+            let down = self.b.int(Type::I64, down.into());
+            let row = self.row_below(row, down);
+            let bounds = self.call(&row, function, from);
+            common = Some(std::array::from_fn(|lane| {
+                let own = self.b.extract(bounds, lane as u16);
+                common.map_or(own, |common| self.b.binary([SMax, SMin, SMax, SMin][lane], common[lane], own))
+            }));
+        }
+        common.expect("there is at least one row")
+    }
+
+    fn row_below<'a>(&mut self, row: &Row<'a>, down: Value) -> Row<'a> {
+        let (mut row, middle) = (*row, self.context.across()[0]);
+        let skipped = self.b.mul(down, self.extents[usize::from(self.context.axis)]);
+        (row.ids[middle], row.first_item) = (self.b.add(row.ids[middle], down), self.b.add(row.first_item, skipped));
+        row
+    }
+
     /// Runs the part of a row from `from` for which one set of bounds holds, and gives where that ends.
     fn stretch(&mut self, row: &Row<'_>, versions: &mut Versions<'_>, from: Value, mut length: Value) -> Value {
         let (mut start, mut end, mut stop) = (from, length, length);
         if let Some(bounds) = &versions.bounds {
-            let bounds = self.call(row, bounds, from);
-            let [first, mut past, mut useful, mut period] = [0, 1, 2, 3].map(|lane| self.b.extract(bounds, lane));
+            let [first, mut past, mut useful, mut period] = self.common_bounds(row, bounds, from);
             if versions.is_periodic {
                 // Asking again after every few work-items would cost more than doing without an interior.
                 let is_short = self.b.compare_imm(SLt, period, versions.narrow.into());
@@ -388,6 +419,17 @@ impl Driver<'_> {
         }
     }
 
+    /// Whether a long run that starts at `offset` should first get to where whole vectors are aligned, and where that is.
+    fn realignment(&mut self, versions: &Versions<'_>, offset: Value, end: Value) -> (Value, Value) {
+        let words = self.context.plan.target.map_or(1, |target| target.vector_bytes as u16 / 4);
+        let alignment = i64::from(words.clamp(versions.narrow, versions.wide));
+        let above = self.b.binary_imm(Add, offset, alignment - 1);
+        let (aligned, left) = (self.b.binary_imm(And, above, -alignment), self.b.sub(end, offset));
+        let long = self.b.int(Type::I64, LONG_RUN.max(2 * i64::from(versions.wide)));
+        let (is_off, is_long) = (self.b.compare(Ne, aligned, offset), self.b.compare(SLe, long, left));
+        (self.b.and(is_off, is_long), aligned)
+    }
+
     /// Builds a loop that runs, from each place in the row, the best gangs that fit there.
     fn any_row(
         &mut self,
@@ -406,18 +448,31 @@ impl Driver<'_> {
             let (is_inside, is_before) = (this.b.compare(SLe, start, offset), this.b.compare(SLt, offset, start));
             let stops_early = this.b.and(is_before, has_interior);
             let stop = this.b.select(stops_early, start, length);
+            let mut wide = (Part::Interior, versions.wide, is_inside, offset, end);
             let mut overlapping = (Part::Interior, narrow, is_inside, offset, end);
-            if versions.may_repeat && narrow > 1 {
+            let mut masked = (Part::Anywhere, narrow, always, offset, stop);
+            let mut resumption = None;
+            if versions.masks_borders && versions.is_slow_alone {
+                let past_start = this.b.binary_imm(Add, stop, i64::from(narrow) - 1);
+                masked.4 = this.b.binary(SMin, past_start, length);
+            } else if versions.may_repeat && narrow > 1 {
                 let is_left = this.b.compare(SLt, offset, end);
                 let is_left = this.b.and(is_left, has_interior);
                 let stepped_back = this.b.binary(SMin, offset, last_start);
                 (overlapping.2, overlapping.3) =
                     (this.b.and(is_inside, is_left), this.b.binary_imm(SMax, stepped_back, 0));
+                if versions.wide > narrow {
+                    let (realigns, aligned) = this.realignment(versions, offset, end);
+                    let (is_aligned, past) =
+                        (this.b.not(realigns), this.b.binary_imm(Add, aligned, i64::from(narrow) - 1));
+                    (wide.2, overlapping.4) = (this.b.and(is_inside, is_aligned), this.b.select(realigns, past, end));
+                    resumption = Some((realigns, aligned));
+                }
             }
-            let wide = (versions.wide > narrow).then_some((Part::Interior, versions.wide, is_inside, offset, end));
-            let masked =
-                (versions.bounds.is_some() && narrow > 1).then_some((Part::Anywhere, narrow, always, offset, stop));
-            for (part, width, may_run, first, end) in [wide, Some(overlapping), masked].into_iter().flatten() {
+            let has_masked = versions.bounds.is_some() && narrow > 1;
+            let ways =
+                [(wide, versions.wide > narrow, None), (overlapping, true, resumption), (masked, has_masked, None)];
+            for ((part, width, may_run, first, end), _, resumption) in ways.into_iter().filter(|way| way.1) {
                 let last_start = this.b.binary_imm(Sub, end, width.into());
                 let fits = this.b.compare(SLe, first, last_start);
                 let runs = this.b.and(may_run, fits);
@@ -425,6 +480,7 @@ impl Driver<'_> {
                     let [yes, no] = this.b.fork(runs);
                     this.b.switch_to(yes);
                     let reached = this.gangs(row, versions, (part, width), first, end);
+                    let reached = resumption.map_or(reached, |(resumes, at)| this.b.select(resumes, at, reached));
                     this.b.jump(Edge::new(join, &[reached]));
                     this.b.switch_to(no);
                 }

@@ -148,6 +148,8 @@ pub(super) struct Versions<'a> {
     pub may_repeat: bool,
     /// A gang that straddles the end of the interior runs well.
     pub masks_borders: bool,
+    /// One work-item takes about as long as a gang, since it waits for its own results.
+    pub is_slow_alone: bool,
     pub remarks: Vec<Remark>,
 }
 
@@ -172,6 +174,7 @@ impl<'a> Versions<'a> {
             is_periodic: false,
             may_repeat: state.is_none() && is_repeatable(region),
             masks_borders: false,
+            is_slow_alone: false,
             remarks,
         };
         if let Some(target) = &context.plan.target {
@@ -188,9 +191,11 @@ impl<'a> Versions<'a> {
         let loc =
             region.insts().map(|value| region.values[value].loc).find(|&loc| loc != Loc::NONE).unwrap_or_default();
         let shapes = context.shapes(region, Some(context.axis), 8);
-        if let Some(found) = interior(region, &shapes, state.map(|at| region.params()[at])) {
+        let has_long_rows = context.plan.extents[usize::from(context.axis)].is_none();
+        if let Some(found) = interior(region, &shapes, state.map(|at| region.params()[at]), has_long_rows) {
             self.is_periodic = found.is_periodic;
             self.masks_borders = target.masked_memory && !found.bends_indexes;
+            self.is_slow_alone = !shapes.loops.is_empty();
             (self.interior, self.bounds) = (Some(found.function), Some(found.bounds));
         }
         for function in self.interior.iter_mut().chain([&mut self.anywhere]) {
@@ -281,20 +286,13 @@ impl<'a> Versions<'a> {
         }
     }
 
-    /// Whether several rows can share their bounds, and would have something else to share.
+    /// Whether several rows would have something to share.
     fn may_jam(&self, gang: &Function) -> bool {
-        let (plan, rows) = (self.context.plan, self.rows(2));
+        let plan = self.context.plan;
         let is_numbered = self.privatises || plan.extents[usize::from(self.context.axis)].is_some();
-        let has_own_bounds = |bounds: &Function| {
-            bounds
-                .blocks
-                .values()
-                .filter_map(|block| block.terminator.operand())
-                .any(|result| rows.differing(bounds)[result])
-        };
         let has_chains =
             gang.insts().filter(|&value| gang.op(value) == Op::Fma).count() >= 8 || !Loops::new(gang).is_empty();
-        is_numbered && has_chains && gang.size() < JAM_SIZE_LIMIT && !self.bounds.as_ref().is_some_and(has_own_bounds)
+        is_numbered && has_chains && gang.size() < JAM_SIZE_LIMIT
     }
 
     /// Finds how many work-items keep the machine busy, and fit in its registers and in a row.

@@ -2,7 +2,8 @@
 //!
 //! `i < n`, `clamp(x - 1, 0, w - 1)` and their like go one way for a run of neighbouring work-items: the *interior* of
 //! a row. This finds them, makes a copy of the region in which they are decided, and a function that says where the
-//! run is. Which way each goes is a guess. A wrong one costs time only, since the interior is then empty.
+//! run is. Which way each goes is a guess. A wrong one costs time only, since the interior is then empty. So it is in
+//! the first and last few rows, if the same tests are made of the row's own id.
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
@@ -11,7 +12,7 @@ use crate::BinaryOp::*;
 use crate::Comparison::*;
 use crate::passes::{Counter, Effort, Rules, copy, counters, optimise};
 use crate::vectorise::Shapes;
-use crate::{Block, Builder, CastOp, Comparison, Function, Op, Range, Scalar, Terminator, Type, Value, Values};
+use crate::{Block, Builder, CastOp, Comparison, Function, Op, Query, Range, Scalar, Terminator, Type, Value, Values};
 
 /// Far beyond any row, and far from overflowing.
 const FAR: i64 = 1 << 60;
@@ -20,6 +21,8 @@ const NEAR_EDGE: i64 = 16;
 /// The most conditions that are decided.
 const CONDITION_LIMIT: usize = 200;
 const SHORTEST_PERIOD: i64 = 24;
+/// A test of the row is decided if it goes the other way in no more than one row in this many.
+const EDGE_ROW_RARITY: i64 = 24;
 
 pub(super) struct Interior {
     pub function: Function,
@@ -33,10 +36,11 @@ pub(super) struct Interior {
     pub bends_indexes: bool,
 }
 
-/// `state` is the parameter through which a region writes what is the same for every work-item.
-pub(super) fn interior(region: &Function, shapes: &Shapes, state: Option<Value>) -> Option<Interior> {
+/// `state` is the parameter through which a region writes what is the same for every work-item. Without `tests_rows`,
+/// the bounds are more often constants.
+pub(super) fn interior(region: &Function, shapes: &Shapes, state: Option<Value>, tests_rows: bool) -> Option<Interior> {
     let mut finder = Finder::new(region, shapes);
-    finder.find();
+    finder.find(tests_rows);
     if finder.decisions.is_empty() {
         return None;
     }
@@ -66,6 +70,7 @@ pub(super) fn interior(region: &Function, shapes: &Shapes, state: Option<Value>)
     let bends_indexes = finder
         .decisions
         .iter()
+        .filter(|decision| finder.stride(decision.linear) != 0)
         .any(|decision| !matches!(decision.outcome, Outcome::Truth(_)) || finder.selects.contains(&decision.value));
     Some(Interior { function, bounds: solver.b.finish(), is_periodic: !quotients.is_empty(), bends_indexes })
 }
@@ -269,7 +274,7 @@ impl<'a> Finder<'a> {
     }
 
     /// A branch is expected to go where there is more to do, and a selection to keep what varies.
-    fn find(&mut self) {
+    fn find(&mut self, tests_rows: bool) {
         let (region, shapes) = (self.region, self.shapes);
         let mut loop_tests = Vec::new();
         for &block in &shapes.loops.order {
@@ -293,10 +298,64 @@ impl<'a> Finder<'a> {
         let decisions = insts()
             .filter(|value| !loop_tests.contains(value))
             .flat_map(|value| self.period(value).into_iter().flatten().chain(self.decision(value)));
-        self.decisions = decisions.collect();
-        if self.decisions.len() > CONDITION_LIMIT {
-            self.decisions.clear();
+        let is_worthwhile =
+            |decision: &Decision| self.stride(decision.linear) != 0 || tests_rows && self.is_edge(decision);
+        let mut decisions: Vec<Decision> = decisions.filter(is_worthwhile).collect();
+        let (reached, homes) = (self.reached(&decisions), region.homes());
+        decisions.retain(|decision| homes[decision.value].is_some_and(|home| reached[home]));
+        if decisions.len() <= CONDITION_LIMIT {
+            self.decisions = decisions;
         }
+    }
+
+    fn stride(&self, value: Value) -> i64 {
+        if let Form::Linear(stride, _) = self.forms[value] { stride } else { 0 }
+    }
+
+    /// Whether `value` is the id of the row, give or take a little.
+    fn is_row(&self, value: Value) -> bool {
+        let is_sum = matches!(self.region.op(value), Op::Binary(Add | Sub) | Op::Cast(CastOp::Trunc | CastOp::SExt));
+        let is_id = matches!(self.region.op(value), Op::Query(Query::GlobalId, _));
+        matches!(self.forms[value], Form::Fixed | Form::Linear(0, _))
+            && self.region.range(value).is_within(-(1 << 24), 1 << 24)
+            && (is_id || is_sum && self.region.args(value).iter().take(2).any(|&arg| self.is_row(arg)))
+    }
+
+    /// Whether a decision about the row holds for all but a few rows.
+    fn is_edge(&self, decision: &Decision) -> bool {
+        let bound = match decision.bound {
+            Bound::Value(bound) => self.region.signed_constant(bound),
+            Bound::Constant(bound) => Some(bound),
+        };
+        let Range { min, max } = self.region.range(decision.linear);
+        let beyond = |bound: i64| if decision.is_below { max.saturating_sub(bound) } else { bound.saturating_sub(min) };
+        (decision.signed || min >= 0) && bound.is_some_and(|bound| beyond(bound) <= (max - min) / EDGE_ROW_RARITY)
+    }
+
+    /// The blocks that can still run once `decisions` are made.
+    fn reached(&self, decisions: &[Decision]) -> SecondaryMap<Block, bool> {
+        let (region, mut reached) = (self.region, SecondaryMap::new());
+        let mut truths: SecondaryMap<Value, Option<bool>> = SecondaryMap::new();
+        for decision in decisions {
+            if let Outcome::Truth(truth) = decision.outcome {
+                truths[decision.value] = Some(truth);
+            }
+        }
+        reached[Function::ENTRY] = true;
+        for &block in &self.shapes.loops.order {
+            let data = &region.blocks[block];
+            for &value in &data.insts {
+                if let (Op::Binary(op @ (And | Or)), &[x, y]) = (region.op(value), region.args(value)) {
+                    let is_settled = [x, y].iter().any(|&part| truths[part] == Some(op == Or));
+                    truths[value] = if is_settled { Some(op == Or) } else { truths[x].and(truths[y]) };
+                }
+            }
+            let truth = data.terminator.operand().and_then(|condition| truths[condition]);
+            for (side, edge) in data.terminator.edges().iter().enumerate() {
+                reached[edge.block] |= reached[block] && truth != Some(side == 1);
+            }
+        }
+        reached
     }
 
     /// An index that wraps around, as in `(x + 1) % w`, is taken to lie in the period that holds most of its range.
@@ -308,7 +367,7 @@ impl<'a> Finder<'a> {
         let (period, range) =
             (region.signed_constant(constant)?.checked_add((op == And).into())?, region.range(linear));
         let is_period = period >= SHORTEST_PERIOD && (op != And || (period as u64).is_power_of_two());
-        if !matches!(self.forms[linear], Form::Linear(1, _))
+        if !(matches!(self.forms[linear], Form::Linear(1, _)) || self.is_row(linear))
             || !is_period
             || !range.is_non_negative()
             || range.max - range.min > period + period / 4
@@ -334,6 +393,8 @@ impl<'a> Finder<'a> {
             [x, y] if region.ty(x).is_int() => match (self.forms[x], self.forms[y]) {
                 (Form::Linear(stride, _), Form::Fixed) if stride != 0 => 0,
                 (Form::Fixed, Form::Linear(stride, _)) if stride != 0 => 1,
+                (_, Form::Fixed) if self.is_row(x) => 0,
+                (Form::Fixed, _) if self.is_row(y) => 1,
                 _ => return None,
             },
             _ => return None,
@@ -350,7 +411,8 @@ impl<'a> Finder<'a> {
             }
             Op::Compare(comparison @ (Eq | Ne)) => (Outcome::Truth(comparison == Ne), is_far_edge, true, true),
             Op::Compare(comparison) => {
-                let truth = self.wishes.get(&value).copied().unwrap_or(is_far_edge == (side == 0));
+                let wish = self.wishes.get(&value).copied().filter(|_| self.stride(linear) != 0);
+                let truth = wish.unwrap_or(is_far_edge == (side == 0));
                 (
                     Outcome::Truth(truth),
                     truth == (side == 0),
@@ -383,7 +445,7 @@ impl<'a> Finder<'a> {
             (_, Outcome::Truth(truth)) => parts.contains(&(decision.value, truth)).then_some(*decision),
             _ => None,
         };
-        self.decisions.iter().filter_map(needed).collect()
+        self.decisions.iter().filter(|decision| self.stride(decision.linear) != 0).filter_map(needed).collect()
     }
 }
 
@@ -442,13 +504,9 @@ impl Solver<'_> {
         self.end = self.b.select(holds, self.end, nothing);
     }
 
-    fn stride(&self, value: Value) -> i64 {
-        if let Form::Linear(stride, _) = self.finder.forms[value] { stride } else { 0 }
-    }
-
     /// An `I64` from which `value` advances by its stride throughout the run, read as `signed` or not.
     fn unwrapped(&mut self, value: Value, at_last: bool, signed: bool) -> Value {
-        let (region, stride, narrow) = (self.finder.region, self.stride(value), self.evaluate(value, at_last));
+        let (region, stride, narrow) = (self.finder.region, self.finder.stride(value), self.evaluate(value, at_last));
         let (first, scalar, range) =
             (self.b.resize_int(narrow, Scalar::I64, true), region.ty(value).scalar, region.range(value));
         let all = match (scalar, signed) {
@@ -477,7 +535,11 @@ impl Solver<'_> {
 
     /// Keeps the work-items for which `first + stride * offset` is at most, or else at least, `bound`.
     fn keep(&mut self, first: Value, stride: i64, bound: Value, is_below: bool) {
-        let (size, ends) = (stride.abs().max(1), is_below == (stride > 0));
+        if stride == 0 {
+            let (low, high) = if is_below { (first, bound) } else { (bound, first) };
+            return self.demand(SLe, low, high);
+        }
+        let (size, ends) = (stride.abs(), is_below == (stride > 0));
         let distance = if stride > 0 { self.b.sub(bound, first) } else { self.b.sub(first, bound) };
         let mut distance = self.b.binary_imm(Add, distance, size - i64::from(!ends));
         if size > 1 {
@@ -521,6 +583,6 @@ impl Solver<'_> {
             self.demand(SLe, least, most);
             first = if is_below { most } else { least };
         }
-        self.keep(first, self.stride(linear), bound, is_below);
+        self.keep(first, self.finder.stride(linear), bound, is_below);
     }
 }

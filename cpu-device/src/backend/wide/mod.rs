@@ -34,8 +34,14 @@ impl Level {
     }
 
     pub(super) fn target(self) -> Target {
-        let avx2 =
-            Target { vector_bytes: 32, masked_memory: true, lane_shifts: true, half_casts: true, ..Target::BASELINE };
+        let avx2 = Target {
+            vector_bytes: 32,
+            masked_memory: true,
+            lane_shifts: true,
+            half_casts: true,
+            bit_counts: true,
+            ..Target::BASELINE
+        };
         match self {
             Self::Avx2 => avx2,
             Self::Avx512 => {

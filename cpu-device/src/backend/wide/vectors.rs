@@ -203,6 +203,7 @@ impl Selector<'_> {
             }
             UnaryOp::Abs => by_lane(ty, [Vpabsb, Vpabsw, Vpabsd, Vpabsq]),
             UnaryOp::Clz => integer(ty, [INVALID, INVALID, Vplzcntd, Vplzcntq])?,
+            UnaryOp::Popcount if !self.has_avx512() => return Some(self.count_bits(ty, x)),
             UnaryOp::Popcount => by_lane(ty, [Vpopcntb, Vpopcntw, Vpopcntd, Vpopcntq]),
             UnaryOp::Sqrt => float!(Vsqrt, ty),
             _ => rounding.map(|_| float!(Vround, ty))?,
@@ -210,6 +211,30 @@ impl Selector<'_> {
         let mut args = if ty.is_vector() { vec![self.operand(x)] } else { vec![self.used(x); 2] };
         args.extend(rounding.map(|mode| Arg::Imm8(8 | mode as u8)));
         Some(self.compute(name, ty, &args))
+    }
+
+    /// Looks up each half of each byte in a table, and adds up the bytes of each lane.
+    fn count_bits(&mut self, ty: Type, x: Value) -> VReg {
+        let (whole, table) =
+            (self.used(x), self.constant(&std::array::from_fn::<_, 16, _>(|at| at.count_ones() as u8)));
+        let [low_bits, bytes_of_one, words_of_one, zeros] =
+            [[15; 2], [1; 2], [1, 0], [0; 2]].map(|it| self.constant(&it));
+        let mut step = |name, args: &[Arg]| Arg::Use(self.compute(name, ty, args), width(ty));
+        let table = step(Vmovups, &[table]);
+        let counts = [whole, step(Vpsrlw, &[whole, Arg::Imm8(4)])].map(|half| {
+            let half = step(Vpand, &[half, low_bits]);
+            step(Vpshufb, &[table, half])
+        });
+        let (name, args) = match ty.scalar {
+            I8 => (Vpaddb, counts),
+            I16 => (Vpmaddubsw, [step(Vpaddb, &counts), bytes_of_one]),
+            I32 => {
+                let bytes = step(Vpaddb, &counts);
+                (Vpmaddwd, [step(Vpmaddubsw, &[bytes, bytes_of_one]), words_of_one])
+            }
+            _ => (Vpsadbw, [step(Vpaddb, &counts), zeros]),
+        };
+        self.compute(name, ty, &args)
     }
 
     /// The result overwrites an operand, so the form is chosen to overwrite one that is not needed again.
