@@ -49,6 +49,12 @@ pub(super) fn binary(b: &mut Builder, op: BinaryOp, ty: Type, left: Value, right
     }
 }
 
+/// Whether a constant could be the distance between two indexes. Moving the constants of a hash outward would only
+/// add each of them several times.
+fn is_offset(constant: i64) -> bool {
+    constant.unsigned_abs() < 1 << 26
+}
+
 fn with_constant(b: &mut Builder, op: BinaryOp, ty: Type, left: Value, constant: i64) -> Option<Value> {
     let (width, unsigned) = (i64::from(ty.scalar.bits()), constant as u64 & ty.scalar.ones());
     let log2 = unsigned.is_power_of_two().then(|| i64::from(unsigned.trailing_zeros()));
@@ -75,7 +81,7 @@ fn with_constant(b: &mut Builder, op: BinaryOp, ty: Type, left: Value, constant:
             let constant = combined(b, op);
             Some(b.binary(op, x, constant))
         }
-        (Add, Mul | Shl) => {
+        (Add, Mul | Shl) if is_offset(first) => {
             let (scaled, offset) = (b.binary_imm(op, x, constant), combined(b, op));
             Some(b.add(scaled, offset))
         }
@@ -90,11 +96,11 @@ fn with_constant(b: &mut Builder, op: BinaryOp, ty: Type, left: Value, constant:
 
 fn without_constant(b: &mut Builder, op: BinaryOp, ty: Type, left: Value, right: Value) -> Option<Value> {
     if matches!(op, Add | Sub) {
-        if let Some((x, offset)) = b.as_binary_imm(Add, left) {
+        if let Some((x, offset)) = b.as_binary_imm(Add, left).filter(|&(_, offset)| is_offset(offset)) {
             let sum = b.binary(op, x, right);
             return Some(b.binary_imm(Add, sum, offset));
         }
-        if let Some((y, offset)) = b.as_binary_imm(Add, right) {
+        if let Some((y, offset)) = b.as_binary_imm(Add, right).filter(|&(_, offset)| is_offset(offset)) {
             let sum = b.binary(op, left, y);
             return Some(b.binary_imm(op, sum, offset));
         }
@@ -145,8 +151,13 @@ fn recombined(b: &mut Builder, rows: Value, columns: Value) -> Option<Value> {
 
 /// `x << n` joined with `x >> (width - n)`.
 fn rotation(b: &mut Builder, ty: Type, high: Value, low: Value) -> Option<Value> {
-    let ((x, up), (y, down)) = (b.as_binary_imm(Shl, high)?, b.as_binary_imm(LShr, low)?);
-    (x == y && up + down == i64::from(ty.scalar.bits())).then(|| b.binary_imm(Rotl, x, up))
+    let (whole, down) = b.as_binary_imm(LShr, low)?;
+    // A constant that was added to `x` has moved out of the left shift.
+    let [(shifted, moved), (x, added)] = [high, whole].map(|sum| b.as_binary_imm(Add, sum).unwrap_or((sum, 0)));
+    let up = i64::from(ty.scalar.bits()) - down;
+    let is_other_half = b.as_binary_imm(Shl, high) == Some((whole, up))
+        || (b.as_binary_imm(Shl, shifted) == Some((x, up)) && moved == ty.scalar.signed((added as u64) << up));
+    is_other_half.then(|| b.binary_imm(Rotl, whole, up))
 }
 
 fn float_binary(b: &mut Builder, op: BinaryOp, ty: Type, left: Value, right: Value) -> Option<Value> {
