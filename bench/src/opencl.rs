@@ -26,14 +26,14 @@ macro_rules! call {
     }};
 }
 
-/// A setting that sends the kernels through Clang and SPIR-V. Its value is an option for Clang, such as `-O2`.
+/// A setting that sends the kernels through Clang and SPIR-V. Its value is options for Clang, such as `-O2`.
 const THROUGH_SPIRV: &str = "BENCH_SPIRV";
 
-fn to_spirv(source: &str, option: &str) -> Result<Vec<u8>> {
+fn to_spirv(source: &str, options: &str) -> Result<Vec<u8>> {
     let file = tempfile::NamedTempFile::new()?;
     std::fs::write(&file, source)?;
     let mut command = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../scripts/to-spirv"));
-    let output = command.arg(option).stdin(file.reopen()?).output()?;
+    let output = command.args(options.split_whitespace()).arg(file.path()).output()?;
     ensure!(output.status.success(), "there is no SPIR-V: {}", String::from_utf8_lossy(&output.stderr));
     Ok(output.stdout)
 }
@@ -87,8 +87,8 @@ impl Device {
     pub fn build(&self, source: &str, options: &str, name: &str) -> Result<Kernel> {
         let (options, name) = (CString::new(options)?, CString::new(name)?);
         let program = match std::env::var(THROUGH_SPIRV) {
-            Ok(level) => {
-                let module = to_spirv(source, &level)?;
+            Ok(clang) => {
+                let module = to_spirv(source, &clang)?;
                 call!(self, create clCreateProgramWithIL(self.context, module.as_ptr().cast(), module.len()))
             }
             Err(_) => {

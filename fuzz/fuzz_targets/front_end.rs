@@ -1,29 +1,16 @@
 //! No source or program binary may crash the front end, and whatever it accepts must become well-formed IR.
 #![no_main]
 
-use std::sync::mpsc::{Receiver, Sender, channel};
-use std::sync::{LazyLock, Mutex};
-
-use clc_frontend::{Header, Options, STACK_BYTES, Stage, Unit};
+use clc_frontend::{Header, Options, Stage, Unit};
 
 const OPTIONS: [&str; 4] = ["", "-g", "-cl-std=CL3.0 -cl-fast-relaxed-math", "-cl-std=CL2.0 -g -Werror -D N=4"];
-
-/// One thread with the stack that the front end asks for: it takes inputs, and answers when it has survived each.
-static WORKER: LazyLock<Mutex<(Sender<Vec<u8>>, Receiver<()>)>> = LazyLock::new(|| {
-    let ((inputs, jobs), (finished, answers)) = (channel::<Vec<u8>>(), channel());
-    let work = move || jobs.iter().for_each(|source| finished.send(exercise(&source)).unwrap());
-    std::thread::Builder::new().stack_size(STACK_BYTES).spawn(work).unwrap();
-    Mutex::new((inputs, answers))
-});
 
 libfuzzer_sys::fuzz_target!(|source: &[u8]| {
     // A path in an `#include` could name any file of the machine.
     let lines = || source.split(|&byte| byte == b'\n');
     let mentions = |line: &[u8], word: &[u8]| line.windows(word.len()).any(|window| window == word);
     if !lines().any(|line| mentions(line, b"include") && line.contains(&b'/')) {
-        let worker = WORKER.lock().unwrap();
-        worker.0.send(source.to_vec()).unwrap();
-        worker.1.recv().unwrap();
+        clift_fuzz::on_deep_stack(exercise, source);
     }
 });
 

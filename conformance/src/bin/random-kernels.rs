@@ -18,7 +18,7 @@ A recipe is a seed, or what `shrink` prints. FIRST_SEED+STEP skips seeds: those 
 
 const FORMS: [&str; 6] = ["debug", "checked", "quick", "vector", "specialised", "baseline"];
 /// What the kernels rely on that Clang does not promise by itself.
-const CLANG_OPTIONS: &str = "-cl-std=CL3.0 -fwrapv -fno-strict-aliasing";
+const CLANG_OPTIONS: &str = "-cl-std=CL3.0 -fwrapv -fno-strict-aliasing -Dinline=";
 /// Tells a worker the folder that holds each recipe's module.
 const MODULES: &str = "RANDOM_KERNELS_MODULES";
 const BATCH: usize = 100;

@@ -47,13 +47,19 @@ fn assert_clean(run: Run) {
 /// Tries the check alone and with all others, and gives the last run.
 #[track_caller]
 fn assert_as_annotated(name: &str) -> Run {
+    assert_program_as_annotated(name, &format!("{name}.cl"))
+}
+
+/// `program` is the file of this `name`, or a module made from it.
+#[track_caller]
+fn assert_program_as_annotated(name: &str, program: &str) -> Run {
     let file = format!("{name}.cl");
     let source = fs::read_to_string(host::repository().join(PROGRAMS).join(&file)).unwrap();
     let annotated =
         source.lines().zip(1..).filter_map(|(text, line)| Some((line, text.split_once("//! ")?.1.split_once(": ")?)));
     let expected: Vec<(u64, (&str, &str))> = annotated.collect();
     let [_, run] = [name, "all"].map(|checks| {
-        let run = check_kernels(&["--checks", checks], &[&file]);
+        let run = check_kernels(&["--checks", checks], &[program]);
         for &(line, (kind, text)) in &expected {
             let fits = |found: &Value| {
                 found["stack"][0]["line"] == line
@@ -107,6 +113,25 @@ fn uninitialised_values_are_reported_where_they_matter() {
 #[test]
 fn correct_kernels_draw_no_report() {
     assert_clean(check_kernels(&[], &["correct.cl"]));
+}
+
+#[test]
+fn spirv_draws_the_reports_that_its_source_does() {
+    let folder = TempDir::new().unwrap();
+    let module = folder.path().join("module.spv").into_os_string().into_string().unwrap();
+    let compile = |name: &str, level: &str| {
+        let mut command = Command::new(host::repository().join("scripts/to-spirv"));
+        command.args(["-cl-std=CL3.0", "-g", level, "-fno-discard-value-names", &format!("{name}.cl")]);
+        fs::write(&module, host::succeed(command.current_dir(host::repository().join(PROGRAMS))).stdout).unwrap();
+    };
+    for name in ["bounds", "races", "barriers", "division", "uninitialised"] {
+        compile(name, "-O0");
+        assert_program_as_annotated(name, &module);
+    }
+    for level in ["-O0", "-O2"] {
+        compile("correct", level);
+        assert_clean(check_kernels(&[], &[&module]));
+    }
 }
 
 #[test]

@@ -7,6 +7,7 @@ mod protocols;
 mod scene;
 mod session;
 mod sources;
+mod spirv;
 mod stopping;
 mod values;
 mod work_items;

@@ -113,8 +113,10 @@ impl<'a> Describer<'a> {
         let scope = self.scope(info, (entry.id(), 0))?;
         cursor.has_scopes = true;
         let result = entry.entry(1).and_then(|signature| self.source_type(info, signature.word(1)?));
-        let linkage_name = entry.text(6).filter(|name| name.starts_with("_Z") && !is_kernel);
+        let linkage_name = entry.text(6).filter(|name| name.starts_with("_Z"));
         info.is_cpp |= linkage_name.is_some();
+        // That of a lambda spells out every function around it, and a debugger would print it at each stop.
+        let linkage_name = linkage_name.filter(|name| !is_kernel && !name.starts_with("_ZZ"));
         let declared = self.declared(info, entry, Some(scope));
         let result = result.map(|described| described.ty);
         Some((entry.text(0), Subprogram { declared, scope, result, is_kernel, linkage_name }))

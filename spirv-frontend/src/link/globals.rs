@@ -27,12 +27,13 @@ impl Linker<'_> {
             None => {
                 let ty = self.ty(unit, to)?;
                 let align = self.alignment(unit, id, &ty)?;
+                let variable_in_source = self.debug[unit].global_variable(&mut self.joint.module().debug, id);
+                let name = variable_in_source.as_ref().map_or(name, |variable| variable.name.clone());
                 let global = self.add_object(name, space, ty.bytes, align)?;
                 if let Some(&contents) = variable.operands.get(1).filter(|_| space != Space::Local) {
                     self.jobs.push(Job::Contents(unit, contents, global));
                 }
-                let module = self.joint.module();
-                module.globals[global].variable = self.debug[unit].global_variable(&mut module.debug, id);
+                self.module().globals[global].variable = variable_in_source;
                 global
             }
         };

@@ -1,7 +1,7 @@
 //! Constants. Outside a function they are worked out by lowering them, since the builder folds as it goes.
 
 use kernel_ir::{self as ir, CastOp, Function, Global, Space, Value};
-use rspirv::spirv::{Decoration, Op};
+use rspirv::spirv::{Decoration, Op, SamplerFilterMode};
 use smallvec::SmallVec;
 
 use super::Lowerer;
@@ -87,8 +87,10 @@ impl<'a> Lowerer<'a, '_> {
             ConstantComposite | SpecConstantComposite => self.construct(at.operands, ty)?,
             ConstantSampler => {
                 let [addressing, normalised, filter] = at.words()?;
-                let modes = addressing.checked_add(CL_ADDRESS_NONE).zip(filter.checked_add(CL_FILTER_NEAREST));
-                let bits = modes.and_then(|modes| builtins::image::sampler_bits(normalised != 0, modes.0, modes.1));
+                // A source that names no filter leaves LLVM's translator with none to write.
+                let filter = CL_FILTER_NEAREST + u32::from(filter == SamplerFilterMode::Linear as u32);
+                let bits =
+                    builtins::image::sampler_bits(normalised != 0, addressing.saturating_add(CL_ADDRESS_NONE), filter);
                 self.b.bits(ir::Type::I32, bits.ok_or_else(|| at.unsupported())?.into())
             }
             SpecConstantOp => {

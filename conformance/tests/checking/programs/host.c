@@ -76,9 +76,10 @@ static void run(cl_kernel kernel, int is_careless) {
 }
 
 int main(int argc, char **argv) {
-    static char text[1 << 16], options[4096];
+    static char text[1 << 18], options[4096];
     FILE *file = fopen(argv[1], "rb");
-    if (!file || !fread(text, 1, sizeof text - 1, file)) return 9;
+    size_t size = file ? fread(text, 1, sizeof text - 1, file) : 0;
+    if (!size) return 9;
     for (int at = 0; at < ITEMS; at++) numbers[at] = at;
     cl_platform_id platform;
     cl_device_id device;
@@ -87,7 +88,8 @@ int main(int argc, char **argv) {
         OK(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL));
     context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
     queue = clCreateCommandQueueWithProperties(context, device, NULL, NULL);
-    cl_program program = clCreateProgramWithSource(context, 1, &(const char *){text}, NULL, NULL);
+    cl_program program = strstr(argv[1], ".spv") ? clCreateProgramWithIL(context, text, size, NULL)
+                                                 : clCreateProgramWithSource(context, 1, &(const char *){text}, NULL, NULL);
     snprintf(options, sizeof options, "-cl-kernel-arg-info -cl-uniform-work-group-size -cl-std=CL3.0 -s %s", argv[1]);
     OK(clBuildProgram(program, 0, NULL, options, NULL, NULL));
     cl_kernel kernels[MOST];

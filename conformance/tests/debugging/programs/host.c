@@ -14,8 +14,10 @@ static int is_way(const char *way) { return !strcmp(arguments[1], way); }
 static cl_program from_file(const char *path, const char *prefix) {
     static char text[1 << 16];
     FILE *file = MADE(fopen(path, "rb"));
-    text[fread(text, 1, sizeof text - 1, file)] = 0;
+    size_t size = fread(text, 1, sizeof text - 1, file);
     fclose(file);
+    if (is_way("spirv")) return MADE(clCreateProgramWithIL(context, text, size, NULL));
+    text[size] = 0;
     const char *parts[] = {prefix, text};
     return MADE(clCreateProgramWithSource(context, 2, parts, NULL, NULL));
 }
