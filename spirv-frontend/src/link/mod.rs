@@ -169,6 +169,15 @@ impl<'a> Linker<'a> {
         })
     }
 
+    /// The name that `id` is imported by, if no unit defines it.
+    pub fn undefined_import(&mut self, unit: UnitIndex, id: Id) -> Result<Option<String>> {
+        if self.functions.contains_key(&(unit, id, Role::Callee)) {
+            return Ok(None);
+        }
+        let Some((name, LinkageType::Import)) = self.linkage(unit, id)? else { return Ok(None) };
+        Ok((!self.exports.contains_key(&name) && self.joint.import(&name).is_none()).then_some(name))
+    }
+
     /// What stands for `id`, if that is defined elsewhere.
     fn import(&mut self, unit: UnitIndex, id: Id) -> Result<Option<Definition>> {
         let Some((name, kind)) = self.linkage(unit, id)? else { return Ok(None) };

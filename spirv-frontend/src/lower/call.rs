@@ -3,7 +3,8 @@
 use kernel_ir::{self as ir, Inlining, Space, Value, Values};
 use rspirv::spirv::{FunctionControl, FunctionParameterAttribute, Op};
 
-use super::Lowerer;
+use super::mangling::demangle;
+use super::{Lowerer, Sign};
 use crate::error::{Result, bail, ensure, error};
 use crate::il::Il;
 use crate::instruction::{Id, Instruction};
@@ -81,7 +82,16 @@ impl<'a> Lowerer<'a, '_> {
     }
 
     pub(super) fn call(&mut self, at: Instruction<'a>) -> Result<Option<Value>> {
-        let (ty, callee) = (self.ty(at.ty)?, self.linker.function(self.unit, at.word(0)?, Role::Callee)?);
+        let (ty, id) = (self.ty(at.ty)?, at.word(0)?);
+        if let Some(mangled) = self.linker.undefined_import(self.unit, id)?
+            && let Some((name, signs)) = demangle(&mangled).filter(|(name, _)| builtins::lookup(name).is_some())
+        {
+            let signs = signs.into_iter().chain(std::iter::repeat(Sign::Signed));
+            let arguments = at.rest(1).iter().zip(signs).map(|(&id, sign)| self.argument(id, sign));
+            let arguments = arguments.collect::<Result<Vec<_>>>()?;
+            return Ok(self.perform(name, &arguments, Some(ty.stored()))?.map(|value| self.held(value, &ty)));
+        }
+        let callee = self.linker.function(self.unit, id, Role::Callee)?;
         let place = ty.is_aggregate().then(|| self.temporary(&ty));
         let mut arguments = Values::from_iter(place);
         for &id in at.rest(1) {

@@ -14,6 +14,7 @@ mod flow;
 mod group;
 mod image;
 mod library;
+mod mangling;
 mod memory;
 mod variables;
 mod work_item;

@@ -1,6 +1,6 @@
 kernel void optimised(global int *out, int n)
 {
     size_t id = get_global_id(0);
-    size_t product = id * n;
+    int product = id * n;
     out[id] = product; // <kept>
 }
