@@ -68,6 +68,19 @@ fn with_constant(b: &mut Builder, op: BinaryOp, ty: Type, left: Value, constant:
         (SRem, _) if constant == -1 => return Some(b.int(ty, 0)),
         (UDiv, Some(log2)) => return Some(b.binary_imm(LShr, left, log2)),
         (URem, Some(_)) => return Some(b.binary_imm(And, left, constant.wrapping_sub(1))),
+        // LLVM writes a sum with no carry, and the extension of a low half, as operations on bits.
+        (Or, _) if constant > 0 && constant.ilog2() < trailing_zeros(b, left, LOW_BITS_DEPTH) => {
+            return Some(b.binary_imm(Add, left, constant));
+        }
+        (And, _) if ty == Type::I64 && constant == u32::MAX.into() => {
+            let low = b.resize_int(left, Scalar::I32, false);
+            return Some(b.resize_int(low, Scalar::I64, false));
+        }
+        (AShr, _) if ty == Type::I64 && constant <= 32 && trailing_zeros(b, left, LOW_BITS_DEPTH) >= 32 => {
+            let high = high_half(b, left)?;
+            let extended = b.resize_int(high, Scalar::I64, true);
+            return Some(b.binary_imm(Shl, extended, 32 - constant));
+        }
         _ => {}
     }
     let Op::Binary(inner) = b.op(left) else { return None };
@@ -92,6 +105,47 @@ fn with_constant(b: &mut Builder, op: BinaryOp, ty: Type, left: Value, constant:
         (Shl, And) if (ty.scalar.ones() << first) & ty.scalar.ones() & !unsigned == 0 => Some(left),
         _ => None,
     }
+}
+
+/// How many operations back the low bits of a value are followed.
+const LOW_BITS_DEPTH: u32 = 4;
+
+/// How many of the lowest bits are sure to be clear.
+fn trailing_zeros(b: &Builder, value: Value, depth: u32) -> u32 {
+    let of = |index: usize| trailing_zeros(b, b.args(value)[index], depth - 1);
+    let zeros = match b.op(value) {
+        Op::Const(bits) => bits.trailing_zeros(),
+        _ if depth == 0 => 0,
+        Op::Binary(Shl) => {
+            of(0) + b.constant(b.args(value)[1]).map_or(0, |count| count as u32 % b.ty(value).scalar.bits())
+        }
+        Op::Binary(Mul) => of(0) + of(1),
+        Op::Binary(And) => of(0).max(of(1)),
+        Op::Binary(Add | Sub) => of(0).min(of(1)),
+        Op::Cast(CastOp::SExt | CastOp::ZExt | CastOp::Trunc) => of(0),
+        _ => 0,
+    };
+    zeros.min(b.ty(value).scalar.bits())
+}
+
+/// The high half of an `I64` whose low half is clear, worked out in 32 bits.
+fn high_half(b: &mut Builder, value: Value) -> Option<Value> {
+    let (op, [x, y]) = match (b.op(value), b.args(value)) {
+        (Op::Const(bits), _) => return Some(b.bits(Type::I32, bits >> 32)),
+        (Op::Binary(op), &[x, y]) => (op, [x, y]),
+        _ => return None,
+    };
+    let factor = match (op, b.constant(y)) {
+        (Add | Sub, _) => {
+            let (x, y) = (high_half(b, x)?, high_half(b, y)?);
+            return Some(b.binary(op, x, y));
+        }
+        (Shl, Some(count @ 32..64)) => 1 << (count - 32),
+        (Mul, Some(factor)) if factor as u32 == 0 => factor as i64 >> 32,
+        _ => return None,
+    };
+    let low = b.resize_int(x, Scalar::I32, false);
+    Some(b.binary_imm(Mul, low, factor))
 }
 
 fn without_constant(b: &mut Builder, op: BinaryOp, ty: Type, left: Value, right: Value) -> Option<Value> {

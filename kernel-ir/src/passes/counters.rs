@@ -59,10 +59,23 @@ pub fn counters(
             }
             _ => return None,
         };
-        let limit = test.and_then(|(condition, repeats_if)| match (function.op(condition), function.args(condition)) {
-            (Op::Compare(comparison), &[x, y]) if repeats_if && x == next => Some((comparison, y)),
-            (Op::Compare(comparison), &[x, y]) if !repeats_if && y == next => Some((comparison.swapped_inverse()?, x)),
-            _ => None,
+        let limit = test.and_then(|(condition, repeats_if)| {
+            let (Op::Compare(comparison), &[x, y]) = (function.op(condition), function.args(condition)) else {
+                return None;
+            };
+            let (comparison, x, y) =
+                if repeats_if { (comparison, x, y) } else { (comparison.swapped_inverse()?, y, x) };
+            let by_one = function.constant(step) == Some(1) && function.ty(param).is_int();
+            match comparison {
+                // The other ways in which LLVM ends a loop that counts.
+                Comparison::SLt if by_one && x == param => Some((Comparison::SLe, y)),
+                Comparison::Ne if by_one && [x, y].contains(&next) => {
+                    let end = if x == next { y } else { x };
+                    let is_ahead = function.range(first).max < function.range(end).min;
+                    Some((if is_ahead { Comparison::SLt } else { comparison }, end))
+                }
+                _ => (x == next).then_some((comparison, y)),
+            }
         });
         let limit = limit.filter(|&(_, limit)| is_invariant(limit));
         (!function.ty(param).is_vector()).then_some(Counter { param, first, next, step, limit })
@@ -110,13 +123,13 @@ pub fn rebase_counters(function: &mut Function, varies: impl Fn(Value) -> bool) 
                     prepend(b, header, |b| b.append(b.op(counter.next), b.ty(counter.first), &[counter.first, count]));
                 b.ranges[sum] = b.ranges[counter.param];
                 let next = prepend(b, header, |b| b.add(count, counter.step));
-                if let (Some((Comparison::SLt, limit)), Some(_), [test]) =
+                if let (Some((comparison @ (Comparison::SLt | Comparison::SLe), limit)), Some(_), [test]) =
                     (counter.limit, b.ranges[counter.param], loops.flow.predecessors(latch))
                     && let Some(turns) = span(b, counter.first, limit)
                 {
                     // Every work-item makes the same number of turns.
                     b.switch_to(*test);
-                    let (goes_on, edges) = (b.compare(Comparison::SLt, next, turns), b.edges(*test).to_vec());
+                    let (goes_on, edges) = (b.compare(comparison, next, turns), b.edges(*test).to_vec());
                     let repeats = usize::from(edges[0].block != latch);
                     b.terminate(Terminator::Branch(goes_on, [edges[repeats].clone(), edges[1 - repeats].clone()]));
                 }

@@ -9,6 +9,9 @@ use crate::Comparison::*;
 use crate::passes::{Edit, edit};
 use crate::{BinaryOp, Builder, CastOp, Function, Op, Scalar, UnaryOp, Value, Values};
 
+/// How many logical operations back a mask is followed to its comparison.
+const MASK_DEPTH: usize = 8;
+
 /// Leaves dead instructions behind.
 pub fn narrow(function: &mut Function, shapes: &Shapes) {
     let mut varies: SecondaryMap<Value, bool> = SecondaryMap::with_default(true);
@@ -25,6 +28,12 @@ pub fn narrow(function: &mut Function, shapes: &Shapes) {
         let mut narrower = Narrower { from, to, varies: &mut varies, low: SecondaryMap::new() };
         edit(function, |b, value| narrower.inst(b, value));
     }
+}
+
+/// The width of a value's lanes in a register. A mask has that of what was compared.
+fn lane_bits(function: &Function, value: Value) -> u32 {
+    let sources = std::iter::successors(Some(value), |&mask| function.args(mask).first().copied());
+    sources.take(MASK_DEPTH).map(|source| function.ty(source)).find(|ty| !ty.is_bool()).map_or(1, |ty| ty.scalar.bits())
 }
 
 struct Narrower<'a> {
@@ -44,12 +53,13 @@ impl Narrower<'_> {
 
     /// The low bits of `values`, if they all come cheaply.
     fn operands(&mut self, b: &mut Builder, values: &[Value]) -> Option<Values> {
-        let is_extension = |b: &Builder, value| {
-            matches!(b.op(value), Op::Cast(CastOp::ZExt | CastOp::SExt))
-                && b.ty(b.args(value)[0]).scalar.bits() <= self.to.bits()
+        let extended = |value| matches!(b.op(value), Op::Cast(CastOp::ZExt | CastOp::SExt)).then(|| b.args(value)[0]);
+        let is_narrow = |&value: &Value| {
+            self.low[value].is_some() || extended(value).is_some_and(|from| lane_bits(b, from) <= self.to.bits())
         };
-        let is_narrow = |&value: &Value| self.low[value].is_some() || is_extension(b, value);
-        let is_cheap = |value: &Value| is_narrow(value) || !self.varies[*value] || b.is_floating(*value);
+        let is_mask = |value| extended(value).is_some_and(|from| b.ty(from).is_bool());
+        let is_cheap =
+            |value: &Value| is_narrow(value) || is_mask(*value) || !self.varies[*value] || b.is_floating(*value);
         if b.ty(values[0]).scalar != self.from || !values.iter().all(is_cheap) || !values.iter().any(is_narrow) {
             return None;
         }

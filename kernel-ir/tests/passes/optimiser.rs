@@ -140,3 +140,20 @@ fn a_cycle_with_two_entries_gets_one() {
     kernel_ir::verify_function(&function, None).unwrap();
     assert!(Flow::new(&function).is_reducible());
 }
+
+#[test]
+fn llvms_spellings_of_narrow_indexes_become_ours() {
+    let function = optimised(
+        "function f -> i64 {
+         b0(v0: i64):
+           v1 = shl i64 v0, i64:33
+           v2 = add i64 v1, i64:21474836480
+           v3 = ashr i64 v2, i64:30
+           v4 = or i64 v3, i64:3
+           v5 = and i64 v4, i64:4294967295
+           return v5
+         }",
+    );
+    let on_bits = [BinaryOp::AShr, BinaryOp::Or, BinaryOp::And].map(Op::Binary);
+    assert_eq!(count(&function, |op| on_bits.contains(&op)), 0, "{function}");
+}
