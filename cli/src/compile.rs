@@ -9,6 +9,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use clc_frontend::{Options, Outcome, STACK_BYTES, Stage};
 use cpu_device::{Form, Kernel, NdRange, Program, inspect, stack};
+use kernel_ir::passes::Library;
 use kernel_ir::{Module, Op, Query};
 
 use crate::disassembly;
@@ -72,7 +73,8 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         if arguments.emit == Some(Emit::Ir) {
             write!(out, "{module}")?;
         }
-        let dimensions: Vec<usize> = module.kernels.iter().map(|kernel| dimensions_used(&module, kernel)).collect();
+        let library = Library::new(module.clone());
+        let dimensions: Vec<usize> = module.kernels.iter().map(|kernel| dimensions_used(&library, kernel)).collect();
         let program = Program::new(module, Form::Fast)?;
         let is_chosen = |kernel: &Kernel| arguments.kernel.as_ref().is_none_or(|name| *name == kernel.info().name);
         if let Some(name) = &arguments.kernel {
@@ -128,9 +130,11 @@ fn option_string(words: &[OsString]) -> Vec<u8> {
     text
 }
 
-fn dimensions_used(module: &Module, kernel: &kernel_ir::Kernel) -> usize {
-    let functions = module.callees_first([kernel.function]).into_iter().map(|id| &module.functions[id]);
-    let asked = functions.flat_map(|function| function.values.values()).filter_map(|inst| match inst.op {
+/// SPIR-V reads all three ids at once, so only those count that are left after simplifying.
+fn dimensions_used(library: &Library, kernel: &kernel_ir::Kernel) -> usize {
+    let functions = library.module.callees_first([kernel.function]).into_iter().map(|id| library.prepared(id));
+    let used = functions.flat_map(|it| it.blocks.keys().flat_map(|block| it.uses(block)).map(|value| it.op(value)));
+    let asked = used.filter_map(|op| match op {
         Op::Query(Query::GlobalId | Query::LocalId | Query::GroupId, dimension) => Some(usize::from(dimension) + 1),
         _ => None,
     });

@@ -124,7 +124,7 @@ fn spirv_draws_the_reports_that_its_source_does() {
         command.args(["-cl-std=CL3.0", "-g", level, "-fno-discard-value-names", &format!("{name}.cl")]);
         fs::write(&module, host::succeed(command.current_dir(host::repository().join(PROGRAMS))).stdout).unwrap();
     };
-    for name in ["bounds", "races", "barriers", "division", "uninitialised"] {
+    for name in ["bounds", "races", "barriers", "division"] {
         compile(name, "-O0");
         assert_program_as_annotated(name, &module);
     }

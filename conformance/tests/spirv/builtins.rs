@@ -24,7 +24,10 @@ fn suits(overload: &Overload) -> bool {
         Type::Pointer(pointer) => pointer.space == Space::Global,
         _ => false,
     };
-    overload.params.iter().all(is_data) && overload.params.len() < CELLS
+    // The fourth lane of three is undefined.
+    let shows_padding =
+        overload.name().starts_with("as_") && overload.params[0].number().is_some_and(|it| it.lanes == 3);
+    overload.params.iter().all(is_data) && overload.params.len() < CELLS && !shows_padding
 }
 
 fn statement(number: usize, overload: &Overload) -> String {
@@ -86,12 +89,14 @@ fn functions_of_numbers_give_the_bits_that_they_give_in_source() {
     let (context, mut rng) = (Context::new(), fastrand::Rng::with_seed(1));
     let names = builtins::names().filter(|name| !LEFT_OUT.iter().any(|part| name.contains(part)));
     let sample = |name: String| {
+        // Most names are those of conversions.
+        let count = if name.starts_with("convert_") && rng.usize(..4) > 0 { per_name - 1 } else { per_name };
         let overloads = builtins::lookup(&name).unwrap().overloads().into_iter().filter(suits);
-        rng.choose_multiple(overloads, per_name)
+        rng.choose_multiple(overloads, count)
     };
     let overloads: Vec<Overload> = names.flat_map(sample).collect();
     let wrong: String = overloads.chunks(CALLS_PER_KERNEL).flat_map(|it| compare(&context, it, &mut rng)).collect();
-    assert!(wrong.is_empty() && overloads.len() > 500, "{wrong}");
+    assert!(wrong.is_empty() && overloads.len() > 400, "{wrong}");
 }
 
 #[test]

@@ -21,6 +21,8 @@ struct Labelled<'a> {
     targets: Vec<Block>,
     /// The value that leads to each other target of a switch.
     cases: Vec<u64>,
+    /// It only branches on its one phi, as Clang ends `a && b`, so a predecessor that passes a constant can skip it.
+    is_relay: bool,
 }
 
 struct Phi<'a> {
@@ -40,6 +42,7 @@ impl<'a> Lowerer<'a, '_> {
         for block in &mut blocks {
             self.find_targets(block, &labels).map_err(|error| error.within(block.end))?;
         }
+        find_relays(&mut blocks);
         let flow = Flow::of_graph(blocks.len(), Function::ENTRY, |block| blocks[block.index()].targets[..].into());
         ensure!(flow.predecessors(Function::ENTRY).is_empty(), "a branch leads to the first block");
         let order = flow.order.clone();
@@ -74,7 +77,7 @@ impl<'a> Lowerer<'a, '_> {
                         self.b.add_block();
                     }
                     let (phis, instructions, targets, cases) = Default::default();
-                    open = Some(Labelled { id: at.id, phis, instructions, end: at, targets, cases });
+                    open = Some(Labelled { id: at.id, phis, instructions, end: at, targets, cases, is_relay: false });
                 }
                 (Op::FunctionParameter | Op::Line | Op::NoLine | Op::ExtInst | Op::Nop, None) => {}
                 (Op::Label, Some(_)) | (_, None) => {
@@ -128,7 +131,7 @@ impl<'a> Lowerer<'a, '_> {
     }
 
     fn terminate(&mut self, block: &Labelled<'a>, blocks: &[Labelled<'a>], function: Instruction<'a>) -> Result<()> {
-        let edge = |this: &mut Self, to: Block| this.edge(block.id, to, &blocks[to.index()].phis);
+        let edge = |this: &mut Self, to: Block| this.edge(block.id, to, &blocks[to.index()]);
         match block.end.op {
             Op::Branch => {
                 let edge = edge(self, block.targets[0])?;
@@ -167,16 +170,37 @@ impl<'a> Lowerer<'a, '_> {
         Ok(())
     }
 
-    fn edge(&mut self, from: Id, to: Block, phis: &[Phi<'a>]) -> Result<Edge> {
+    fn edge(&mut self, from: Id, to: Block, target: &Labelled<'a>) -> Result<Edge> {
         let mut edge = Edge::from(to);
-        for Phi { at, ty, operands, arriving } in phis {
+        for Phi { at, ty, operands, arriving } in &target.phis {
             let &id = operands.get(&from).ok_or_else(|| error!("{at} has no value for the way from %{from}"))?;
             let value = self.operand_like(id, ty)?;
+            if let Some(truth) = self.b.constant(value).filter(|_| target.is_relay && ty.held() == ir::Type::BOOL) {
+                return Ok(target.targets[usize::from(truth == 0)].into());
+            }
             match ty.is_aggregate() {
                 true => self.store(*arriving, value, ty, PRIVATE),
                 false => edge.args.push(if ty.held().is_vector() { self.stored(value) } else { value }),
             }
         }
         Ok(edge)
+    }
+}
+
+fn find_relays(blocks: &mut [Labelled<'_>]) {
+    let is_candidate = |block: &Labelled<'_>| {
+        matches!(&block.phis[..], [phi] if block.end.op == Op::BranchConditional && block.end.operands[0] == phi.at.id)
+            && block.instructions.iter().all(|at| matches!(at.op, Op::Line | Op::NoLine))
+            && block.targets.iter().all(|to| blocks[to.index()].phis.is_empty())
+    };
+    // By the phi of each candidate, how many operands are or look like its id.
+    let mut uses: FxHashMap<Id, u32> =
+        blocks.iter().filter(|it| is_candidate(it)).map(|it| (it.phis[0].at.id, 0)).collect();
+    for block in blocks.iter() {
+        let all = block.phis.iter().map(|phi| &phi.at).chain(&block.instructions).chain([&block.end]);
+        all.flat_map(|at| at.operands).for_each(|word| uses.get_mut(word).into_iter().for_each(|count| *count += 1));
+    }
+    for block in blocks {
+        block.is_relay = block.phis.first().is_some_and(|phi| uses.get(&phi.at.id) == Some(&1));
     }
 }

@@ -122,7 +122,9 @@ impl<'a> Lowerer<'a, '_> {
 
     fn in_sub_group(&mut self, at: Instruction<'a>) -> Result<Value> {
         if let Some((combination, sign)) = combination(at.op) {
-            return self.combine("sub_group_non_uniform", combination, sign, at);
+            // The two kinds differ only in that checks expect every work-item at a uniform one.
+            let is_uniform = (GroupIAdd as u32..=GroupSMax as u32).contains(&(at.op as u32));
+            return self.combine(if is_uniform { "sub_group" } else { "sub_group_non_uniform" }, combination, sign, at);
         }
         let (name, at) = match at.op {
             GroupNonUniformElect => return self.library("sub_group_elect", &[], None),
