@@ -90,6 +90,7 @@ def pyopencl(folder: Path) -> Iterator[Job]:
 
 
 def clblast(_: Path) -> Iterator[Job]:
+    yield Job("rate-sgemm", ["/usr/bin/python3", str(HERE / "check_sgemm.py")], figure=r"(\S+ GFLOPS)")
     for test in sorted(Path("/usr/bin").glob("clblast_test_*")):
         name, failure = test.name.removeprefix("clblast_test_"), r"[1-9]\d* test\(s\) failed"
         if name in CLBLAST_WRONG_IN_HALF:
@@ -128,7 +129,7 @@ PROGRAMS = {
     "clpeak": Program(clpeak, debian=("clpeak",)),
     "hashcat": Program(hashcat, debian=("hashcat",)),
     "pyopencl": Program(pyopencl, pypi=(PYOPENCL, "pytest", "mako", "scipy"), source=PYOPENCL),
-    "clblast": Program(clblast, debian=("clblast-tests",)),
+    "clblast": Program(clblast, debian=("clblast-tests", "python3-numpy")),
     "opencv": Program(opencv, debian=("python3-opencv",)),
     "tinygrad": Program(tinygrad, pypi=("tinygrad==0.14.0", "numpy")),
     "openmm": Program(openmm, pypi=("openmm==8.6.1",)),

@@ -70,6 +70,12 @@ impl Translator<'_> {
                     if blends { self.at.ins().blendv(mask, x, y) } else { self.at.ins().bitselect(mask, x, y) };
                 self.bitcast(machine, chosen)
             }
+            (Op::Binary(BinaryOp::And), &[x, y]) => {
+                let inverse = |value| source.as_binary_imm(BinaryOp::Xor, value).filter(|&(_, bits)| bits == -1);
+                let (kept, cleared) = [(x, y), (y, x)].into_iter().find_map(|(x, y)| Some((x, inverse(y)?.0)))?;
+                let (kept, cleared) = (self.value(kept), self.value(cleared));
+                self.at.ins().band_not(kept, cleared)
+            }
             (Op::Binary(op), &[x, count]) if op.is_shift() => {
                 let count = match source.constant(count) {
                     Some(bits) => self.int(types::I32, bits & 63),

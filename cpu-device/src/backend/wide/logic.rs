@@ -86,7 +86,7 @@ impl Selector<'_> {
     /// The result overwrites the first operand, and the last may be in memory.
     fn ternary(&mut self, value: Value, ty: Type, operands: &[Value]) -> VReg {
         let mut operands = operands.to_vec();
-        operands.sort_by_key(|&operand| (self.prefers_memory(operand), !self.is_only_use(operand)));
+        operands.sort_by_key(|&operand| (self.prefers_memory(operand), !self.is_last_use(operand)));
         let operands = [operands[0], operands[operands.len().saturating_sub(2)], operands[operands.len() - 1]];
         let (table, size) = (Arg::Imm8(self.truth_table(value, &operands)), super::select::width(ty));
         let first = self.register(operands[0]);

@@ -18,7 +18,7 @@ use crate::program::Linked;
 
 pub(super) fn select(source: &Function, linked: &Linked, level: Level) -> Result<Selected, Unsupported> {
     let loops = Loops::new(source);
-    let (registers, uses, epochs, slots, pool_offsets, pending, is_mask) = Default::default();
+    let (registers, uses, epochs, slots, pool_offsets, pending, is_mask, last_users) = Default::default();
     let (homes, block, epoch, out) = (source.homes(), Function::ENTRY, 0, Selected { level, ..Selected::default() });
     let mut selector = Selector {
         source,
@@ -27,6 +27,8 @@ pub(super) fn select(source: &Function, linked: &Linked, level: Level) -> Result
         registers,
         is_mask,
         uses,
+        last_users,
+        in_hand: None,
         epochs,
         slots,
         pool_offsets,
@@ -78,6 +80,8 @@ pub(super) struct Selector<'a> {
     /// The values that live in mask registers.
     pub is_mask: SecondaryMap<Value, bool>,
     uses: SecondaryMap<Value, u32>,
+    /// The last instruction to use each value. A value that is used beyond its block is its own.
+    last_users: SecondaryMap<Value, Option<Value>>,
     /// How many blocks and effects come before each instruction. A load may move within one epoch.
     epochs: SecondaryMap<Value, u32>,
     slots: SecondaryMap<Slot, i32>,
@@ -87,6 +91,7 @@ pub(super) struct Selector<'a> {
     out: Selected,
     block: Block,
     epoch: u32,
+    in_hand: Option<Value>,
 }
 
 impl Selector<'_> {
@@ -103,14 +108,12 @@ impl Selector<'_> {
                 self.epochs[value] = epoch;
                 epoch += u32::from(source.op(value).has_effect());
             }
-            let own_uses = data
-                .insts
-                .iter()
-                .filter(|&&value| self.alias_of(value).is_none())
-                .flat_map(|&value| source.args(value));
-            for value in own_uses.copied().chain(data.terminator.uses()).collect::<Vec<_>>() {
+            let users = data.insts.iter().copied().filter(|&value| self.alias_of(value).is_none());
+            let own_uses = users.flat_map(|user| source.args(user).iter().map(move |&arg| (Some(user), arg)));
+            for (user, value) in own_uses.chain(data.terminator.uses().map(|value| (None, value))).collect::<Vec<_>>() {
                 let value = self.resolve(value);
                 self.uses[value] += 1;
+                self.last_users[value] = user.filter(|_| self.homes[value] == Some(block)).or(Some(value));
             }
         }
         // Small slots come first, where their offsets are short.
@@ -147,6 +150,11 @@ impl Selector<'_> {
     pub fn is_only_use(&self, value: Value) -> bool {
         let value = self.resolve(value);
         self.uses[value] == 1 && self.homes[value] == Some(self.block)
+    }
+
+    /// Whether the instruction in hand may overwrite `value` at no cost.
+    pub fn is_last_use(&self, value: Value) -> bool {
+        self.last_users[self.resolve(value)] == self.in_hand
     }
 
     pub fn is_used(&self, value: Value) -> bool {
@@ -343,7 +351,7 @@ impl Selector<'_> {
         let mut backward: Vec<Inst> = self.pending.drain(..).rev().collect();
         for &value in data.insts.iter().rev() {
             if self.registers[value].is_some() || source.op(value).has_effect() {
-                self.epoch = self.epochs[value];
+                (self.epoch, self.in_hand) = (self.epochs[value], Some(value));
                 let result = self.inst(value)?;
                 self.rename(result, self.registers[value]);
                 self.pending.iter_mut().for_each(|inst| inst.loc = source.values[value].loc);

@@ -256,7 +256,7 @@ impl Selector<'_> {
                 }
             };
         }
-        let is_spare = |value| self.is_only_use(value) && !self.prefers_memory(value);
+        let is_spare = |value| self.is_last_use(value) && !self.prefers_memory(value);
         let (x, y) = if is_spare(y) || (self.prefers_memory(x) && !is_spare(x)) { (y, x) } else { (x, y) };
         let (name, overwritten, kept, anywhere) = match () {
             () if is_spare(addend) || !is_spare(x) => (form!(231), addend, x, y),
