@@ -74,10 +74,12 @@ named_enum! {
 }
 
 impl Use {
+    #[inline]
     pub fn writes(self) -> bool {
         matches!(self, Self::Write | Self::AtomicWrite)
     }
 
+    #[inline]
     pub fn is_atomic(self) -> bool {
         matches!(self, Self::AtomicRead | Self::AtomicWrite)
     }
