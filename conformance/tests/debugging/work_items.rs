@@ -17,6 +17,20 @@ fn stepping_stays_on_one_work_item_across_barriers() {
 }
 
 #[test]
+fn stepping_stays_on_one_work_item_across_its_sub_groups_operations() {
+    for motion in ["next", "step"] {
+        debug(&Scene::new("lanes", 8, 8), |s| {
+            s.break_if("reduce", "get_global_id(0) == 5 && turn == 0").enter("run");
+            for (tag, sum) in [("shuffle", "22"), ("turn", "29"), ("reduce", "29"), ("shuffle", "116"), ("turn", "123")]
+            {
+                s.enter(motion).at(tag).value("global_id[0]", "5").value("sum", sum);
+            }
+            s.enter(motion).at("after lanes").ends_with_sum(4 * 59 + 4 * 123);
+        });
+    }
+}
+
+#[test]
 fn waiting_work_items_are_named_threads_with_their_own_locals() {
     debug(&Scene::new("together", 8, 4), |s| {
         s.break_if("after barrier", "id == 0").enter("run").threads().shows("item 0").shows("item 3");

@@ -81,3 +81,14 @@ kernel void wild(global int *out, int n)
     global int *target = i == 2 ? (global int *)16 : out;
     *target = n; // <wild>
 }
+
+__attribute__((intel_reqd_sub_group_size(4)))
+kernel void lanes(global int *out, int n)
+{
+    int sum = get_global_id(0);
+    for (int turn = 0; turn < 2; turn++) { // <turn>
+        sum = sub_group_reduce_add(sum); // <reduce>
+        sum += sub_group_shuffle(n, 0); // <shuffle>
+    }
+    out[get_global_id(0)] = sum; // <after lanes>
+}
