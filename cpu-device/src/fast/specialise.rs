@@ -1,8 +1,8 @@
 //! Puts a variant's assumptions into the code of one work-item.
 
 use kernel_ir::abi::ItemContext;
-use kernel_ir::passes::{Effort, Inliner, Rules, inline, mark_unwritten, optimise, tidy};
-use kernel_ir::{ArgumentKind, BinaryOp, Builder, Function, Module, Op, Query, Space, Type, Value};
+use kernel_ir::passes::{Effort, Inliner, Library, Rules, inline, mark_unwritten, optimise, tidy};
+use kernel_ir::{ArgumentKind, BinaryOp, Builder, CastOp, Function, Module, Op, Query, Space, Type, Value};
 
 use super::assumptions::{Assumptions, FORMAT_WORD, Input, SMALL_ID_LIMIT};
 use crate::Kernel;
@@ -66,7 +66,7 @@ pub(super) fn specialise(kernel: &Kernel, assumptions: &Assumptions) -> Function
     let items = assumptions.shape.and_then(|shape| shape.local).map_or(0, |local| local.iter().product::<usize>());
     b.facts.query_limits[Query::SubGroup] = [sub_group_size, (items as u64).div_ceil(sub_group_size), 0];
     if let Some(shape) = assumptions.shape {
-        b.facts.small_objects = shape.has_small_objects && !loads_pointers(&library.module, kernel);
+        b.facts.small_objects = shape.has_small_objects && !loads_pointers(library, kernel);
         b.facts.disjoint_params = if shape.has_disjoint_buffers { kernel.layout.places.len() } else { 0 };
     }
     let mut args = b.params().to_vec();
@@ -99,15 +99,21 @@ pub(super) fn specialise(kernel: &Kernel, assumptions: &Assumptions) -> Function
     function
 }
 
-/// Whether the kernel may get a pointer from global memory, and so reach an object whose size is not known.
-fn loads_pointers(module: &Module, kernel: &Kernel) -> bool {
-    let functions = module.callees_first([kernel.info().function]).into_iter().map(|id| &module.functions[id]);
-    let mut insts = functions.filter(|function| !function.library).flat_map(|function| function.values.values());
+/// Whether the kernel may get a pointer from global memory or an integer, and so reach an object whose size is not known.
+fn loads_pointers(library: &Library, kernel: &Kernel) -> bool {
+    let functions = library.module.callees_first([kernel.info().function]).into_iter().map(|id| library.prepared(id));
+    let mut insts = functions.filter(|it| !it.library).flat_map(|it| it.insts().map(|value| &it.values[value]));
     let has_aggregate =
         kernel.layout.places.iter().any(|(kind, _)| matches!(kind, ArgumentKind::Aggregate { bytes: 8.. }));
     let is_shared =
         |space| matches!(space, Space::Global | Space::Generic) || has_aggregate && space == Space::Constant;
-    insts.any(|inst| inst.ty == Type::PTR && matches!(inst.op, Op::Load(access) if is_shared(access.space)))
+    insts.any(|inst| match inst.op {
+        Op::Load(access) => inst.ty == Type::PTR && is_shared(access.space),
+        Op::Cast(CastOp::Bitcast) => inst.ty == Type::PTR,
+        // An argument that stays in memory may hold pointers too.
+        Op::Copy { from: Space::Constant, .. } => has_aggregate,
+        _ => false,
+    })
 }
 
 /// Folds loads from constant objects, and from the descriptors of a kernel's images.

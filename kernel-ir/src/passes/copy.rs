@@ -246,8 +246,16 @@ impl<'a, R: Rules> Copier<'a, R> {
     }
 
     fn arrival(&mut self, args: &[Value]) -> Arrival {
-        let args = args.iter().map(|&arg| self.value(arg)).collect();
+        let args = args.iter().map(|&arg| self.passed(arg)).collect();
         Arrival { from: self.b.block(), args, memory: std::mem::take(&mut self.memory) }
+    }
+
+    /// What an edge passes. Its branch may have decided a selection.
+    fn passed(&mut self, value: Value) -> Value {
+        let copy = self.value(value);
+        let (Op::Select, &[condition, if_true, if_false]) = (self.b.op(copy), self.b.args(copy)) else { return copy };
+        let condition = self.b.decided(condition);
+        self.b.constant(condition).map_or(copy, |truth| if truth == 0 { if_false } else { if_true })
     }
 
     fn leave_by(&mut self, edge: &Edge) {

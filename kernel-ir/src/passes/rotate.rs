@@ -3,18 +3,31 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::demote::demote_everything;
 use super::edit::with_builder;
-use crate::analysis::Loops;
+use crate::analysis::{Loop, Loops};
 use crate::{Block, Function, Op, Value, Values};
 
 /// The most instructions of a loop's test that are worth having twice.
 const TEST_LIMIT: usize = 48;
 
+/// Whether the loop tests at its top and not at its bottom, and carries its values as parameters.
+fn is_while_in_ssa(function: &Function, loops: &Loops, this: Loop) -> bool {
+    let header = loops.header(this);
+    let leaves = |block| function.edges(block).iter().any(|edge| !loops.contains(this, edge.block));
+    let mut latches = loops.flow.predecessors(header).iter().filter(|&&from| loops.contains(this, from));
+    !function.blocks[header].params.is_empty() && leaves(header) && latches.all(|&latch| !leaves(latch))
+}
+
 /// Works on a front end's output, where a test's values live in slots and stay within its block.
 pub fn rotate_loops(function: &mut Function) {
-    let loops = Loops::new(function);
+    let mut loops = Loops::new(function);
     if loops.is_empty() {
         return;
+    }
+    if loops.all().any(|this| is_while_in_ssa(function, &loops, this)) {
+        demote_everything(function);
+        loops = Loops::new(function);
     }
     let homes = function.homes();
     let foreign_uses =
