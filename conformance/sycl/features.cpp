@@ -3,7 +3,6 @@
 #include <cassert>
 #include <cmath>
 #include <complex>
-#include <cstring>
 #include <iostream>
 #include <numeric>
 #include <vector>
@@ -161,6 +160,16 @@ bool maths(queue &q) {
     return std::all_of(values.begin(), values.end(), [&, i = 0](float y) mutable { return std::abs(y - formula(i++)) < 1e-5f * y; });
 }
 
+ext::oneapi::experimental::device_global<int[2]> totals;
+
+bool device_variables(queue &q) {
+    int values[2] = {3, 4};
+    q.copy(values, totals).wait();
+    q.single_task([] { totals[0] *= totals[1]; }).wait();
+    q.copy(totals, values).wait();
+    return values[0] == 12 && values[1] == 4;
+}
+
 struct Stencil {
     int weights[3];
     bool negates;
@@ -176,11 +185,15 @@ bool specialisation(queue &q) {
          h.set_specialization_constant<stencil>(Stencil{{2, 3, 4}, true});
          h.parallel_for(range{N}, [=](item<1> i, kernel_handler k) {
              Stencil s = k.get_specialization_constant<stencil>();
-             assert(p[i] == int(i[0]));
              p[i] = p[i] * k.get_specialization_constant<scale>() + (s.negates ? -1 : 1) * s.weights[i[0] % 3];
          });
      }).wait();
     return each(values, [](int i) { return 9 * i - 2 - i % 3; });
+}
+
+// The kernel reports the failure and goes on, so this is for scripts/sycl to judge.
+void fail_an_assertion(queue &q) {
+    q.parallel_for(4, [](id<1> i) { assert(i[0] != 2); }).wait();
 }
 
 int main() {
@@ -188,7 +201,7 @@ int main() {
         {"buffers", buffers},       {"device memory", device_memory},       {"barriers", barriers},
         {"hierarchy", hierarchy},   {"group algorithms", group_algorithms}, {"sub-groups", sub_groups},
         {"reductions", reductions}, {"atomics", atomics},                   {"maths", maths},
-        {"specialisation", specialisation},
+        {"device variables", device_variables}, {"specialisation", specialisation},
     };
     queue q;
     int failures = 0;
@@ -202,5 +215,6 @@ int main() {
         std::cout << name << (is_right ? ": right" : ": WRONG") << std::endl;
         failures += !is_right;
     }
+    fail_an_assertion(q);
     return failures != 0;
 }

@@ -97,6 +97,14 @@ impl Program {
         &self.kernels
     }
 
+    /// The addresses of a variable that the host may read and write.
+    pub fn variable(&self, name: &str) -> Option<std::ops::Range<usize>> {
+        let module = &self.linked.library.module;
+        let &(_, global) = module.host_variables.iter().find(|(own, _)| own == name)?;
+        let start = self.linked.globals.address(global) as usize;
+        Some(start..start + module.globals[global].bytes as usize)
+    }
+
     /// The size of the program's variables in global memory.
     pub fn global_bytes(&self) -> usize {
         let globals = self.linked.library.module.globals.values();

@@ -17,6 +17,8 @@ pub struct Module {
     pub globals: PrimaryMap<Global, GlobalData>,
     pub host_functions: PrimaryMap<Host, HostFunction>,
     pub kernels: Vec<Kernel>,
+    /// The variables that the host may read and write, with the names that it knows them by.
+    pub host_variables: Vec<(String, Global)>,
     pub debug: DebugInfo,
 }
 

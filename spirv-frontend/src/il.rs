@@ -13,6 +13,8 @@ use crate::instruction::{Id, Instruction};
 use crate::limits;
 
 const HEADER_WORDS: usize = 5;
+/// The number by which DPC++ still writes `HostAccessINTEL`.
+const DRAFT_HOST_ACCESS: u32 = 6147;
 
 /// Whether `bytes` start as a module does, in either byte order.
 pub fn is_spirv(bytes: &[u8]) -> bool {
@@ -97,7 +99,8 @@ impl Il {
             Op::Name => _ = self.names.insert(instruction.word(0)?, at),
             Op::Decorate | Op::DecorateId => {
                 let [target, kind] = instruction.words()?;
-                match Decoration::from_u32(kind) {
+                match Decoration::from_u32(kind).or((kind == DRAFT_HOST_ACCESS).then_some(Decoration::HostAccessINTEL))
+                {
                     Some(Decoration::FuncParamAttr) => {
                         *self.attributes.entry(target).or_default() |=
                             1u32.checked_shl(instruction.word(2)?).unwrap_or(0)
@@ -220,6 +223,14 @@ impl Il {
     pub(crate) fn linkage(&self, id: Id) -> Option<(String, LinkageType)> {
         let decoration = self.decoration(id, Decoration::LinkageAttributes)?;
         Some((decoration.string(0), LinkageType::from_u32(*decoration.operands.last()?)?))
+    }
+
+    pub(crate) fn is_named(&self, id: Id, name: &str) -> bool {
+        let named = self.names.get(&id).map(|&place| self.at(place as usize).skip(1));
+        let string = named.or_else(|| self.decoration(id, Decoration::LinkageAttributes));
+        string.is_some_and(|it| {
+            it.operands.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0).eq(name.bytes())
+        })
     }
 
     /// What `OpName` or the linkage calls it.

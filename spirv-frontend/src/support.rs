@@ -106,6 +106,9 @@ const ALSO_ACCEPTED: &[Capability] = &[
     VectorAnyINTEL,
 ];
 
+/// One more of those, which never entered the grammar. It gives the host names for variables.
+const GLOBAL_VARIABLE_DECORATIONS_INTEL: u32 = 6146;
+
 /// The numbers of the capabilities that the device reports.
 pub fn capabilities() -> Vec<u32> {
     CAPABILITIES.iter().map(|&capability| capability as u32).collect()
@@ -129,6 +132,7 @@ pub(crate) fn check(il: &Il) -> Result<()> {
     let mut has_memory_model = false;
     for instruction in il.preamble() {
         match instruction.op {
+            Op::Capability if instruction.word(0)? == GLOBAL_VARIABLE_DECORATIONS_INTEL => {}
             Op::Capability => {
                 let capability = instruction.named(0, Capability::from_u32)?;
                 let is_supported = CAPABILITIES.contains(&capability) || ALSO_ACCEPTED.contains(&capability);

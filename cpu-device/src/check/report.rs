@@ -131,7 +131,7 @@ fn print(text: &str) {
 
 impl Frame {
     fn position(&self) -> String {
-        format!("{}:{}:{}", self.file, self.line, self.column)
+        if self.line == 0 { "an unknown line".into() } else { format!("{}:{}:{}", self.file, self.line, self.column) }
     }
 
     fn write(&self, text: &mut String, role: &str) {

@@ -15,7 +15,7 @@ use super::params::FromRaw;
 use super::shim::{self, entry_points};
 use crate::api::{
     absent, buffer, context, device, event, image, image_commands, kernel, launch, memory, platform, program, queue,
-    release, retain, sampler, svm, usm,
+    release, retain, sampler, svm, usm, variables,
 };
 use crate::runtime::{Context, Device, Event, Kernel, Memory, Program, Queue, Sampler};
 
@@ -320,6 +320,11 @@ unlisted_entry_points! {
         flags: cl_bitfield) = usm::migrate;
     enqueue clEnqueueMemAdviseINTEL(queue: cl_command_queue, pointer: *const c_void, size: usize,
         advice: cl_uint) = usm::advise;
+
+    enqueue clEnqueueReadGlobalVariableINTEL(queue: cl_command_queue, program: cl_program, name: *const c_char,
+        blocking: cl_bool, size: usize, offset: usize, target: *mut c_void) = variables::copy::<false>;
+    enqueue clEnqueueWriteGlobalVariableINTEL(queue: cl_command_queue, program: cl_program, name: *const c_char,
+        blocking: cl_bool, size: usize, offset: usize, source: *const c_void) = variables::copy::<true>;
 }
 
 /// The address of an extension's function, or of one that loaders ask for in the same way.

@@ -20,6 +20,7 @@ pub mod queue;
 pub mod sampler;
 pub mod svm;
 pub mod usm;
+pub mod variables;
 
 use crate::abi::{Handle, Kind, OutList};
 use crate::error::{ClResult, ensure};

@@ -74,6 +74,11 @@ impl Block {
         Ok(Self::at(None, pointer.address(), span, rectangle))
     }
 
+    /// Part of a program's variable. The command that uses it must hold the program.
+    pub fn in_program(address: usize, size: usize) -> Self {
+        Self::at(None, address, 0..size, Rectangle::linear(0, size))
+    }
+
     fn at(owner: Option<Ref<Memory>>, base: usize, span: Range<usize>, rectangle: Rectangle) -> Self {
         let Rectangle { region, pitches, .. } = rectangle;
         Self { _owner: owner, addresses: base + span.start..base + span.end, region, pitches }

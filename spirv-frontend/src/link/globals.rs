@@ -52,7 +52,7 @@ impl Linker<'_> {
         Ok(global)
     }
 
-    fn add_object(&mut self, name: String, space: Space, bytes: u32, align: u32) -> Result<Global> {
+    pub fn add_object(&mut self, name: String, space: Space, bytes: u32, align: u32) -> Result<Global> {
         self.static_bytes += u64::from(bytes) + u64::from(align);
         ensure!(self.static_bytes <= limits::STATIC_BYTES, "the variables take over {} bytes", limits::STATIC_BYTES);
         let (bytes, initial, relocations) = (bytes.into(), Vec::new(), Vec::new());

@@ -62,7 +62,10 @@ impl Linker<'_> {
         let mut kernel = Kernel {
             name: name.into(),
             function,
-            arguments: parameters.map(|parameter| self.argument(unit, parameter)).collect::<Result<_>>()?,
+            arguments: parameters
+                .enumerate()
+                .map(|(index, parameter)| self.argument(unit, index, parameter))
+                .collect::<Result<_>>()?,
             required_local_size: None,
             required_sub_group_size: None,
             local_size_hint: None,
@@ -125,7 +128,7 @@ impl Linker<'_> {
         })
     }
 
-    fn argument(&mut self, unit: UnitIndex, parameter: Instruction<'_>) -> Result<KernelArgument> {
+    fn argument(&mut self, unit: UnitIndex, index: usize, parameter: Instruction<'_>) -> Result<KernelArgument> {
         let (il, id, ty) = (self.il(unit), parameter.id, self.ty(unit, parameter.ty)?);
         let copied = lower::passed_by_value(self, unit, parameter)?;
         let kind = match ty.kind {
@@ -133,15 +136,18 @@ impl Linker<'_> {
             Kind::Array { .. } | Kind::Struct(_) => ArgumentKind::Aggregate { bytes: ty.bytes },
             Kind::Pointer { space: Space::Generic, .. } => ArgumentKind::Pointer(Space::Global),
             Kind::Pointer { space, .. } if space != Space::Private => ArgumentKind::Pointer(space),
-            Kind::Number { held, bits } if ty.spare_bits() == 0 => {
+            Kind::Number { held, .. } if ty.spare_bits() == 0 => {
                 ensure!(builtins::WIDTHS.contains(&(held.lanes as u8)), "{parameter} has {} lanes", held.lanes);
-                ArgumentKind::Value { bytes: ty.bytes.max(bits / 8) }
+                ArgumentKind::Value { bytes: ty.bytes }
             }
             Kind::Image(kind, access) => ArgumentKind::Image(kind, access),
             Kind::Sampler => ArgumentKind::Sampler,
             _ => return Err(error!("{parameter} has a type that a kernel cannot take")),
         };
-        let (name, type_name) = (il.name(id).unwrap_or_default(), self.type_name(unit, copied.unwrap_or(parameter.ty)));
+        let (name, type_name) = (
+            il.name(id).unwrap_or_else(|| format!("arg{index}")),
+            self.type_name(unit, copied.unwrap_or(parameter.ty)),
+        );
         self.spend(1 + name.len() + type_name.len())?;
         let is_pointer = matches!(kind, ArgumentKind::Pointer(_));
         let has = |attribute| is_pointer && il.has_attribute(id, attribute);

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use clc_frontend::{Definition, JointLink, Outcome};
-use kernel_ir::{Func, Global, Module};
+use kernel_ir::{Func, Global, Module, Space};
 use rspirv::spirv::{Decoration, LinkageType, Op, StorageClass};
 use rustc_hash::FxHashMap;
 
@@ -156,7 +156,13 @@ impl<'a> Linker<'a> {
             let is_wanted = il.definition(id)?.word(0)? == StorageClass::CrossWorkgroup as u32
                 || self.debug[unit].describes_variable(id);
             if is_wanted && !is_import && il.decoration(id, Decoration::BuiltIn).is_none() {
-                self.global(unit, id)?;
+                let global = self.global(unit, id)?;
+                if let Some(name) = il.decoration(id, Decoration::HostAccessINTEL).map(|access| access.string(1))
+                    && self.module().globals[global].space == Space::Global
+                {
+                    self.spend(name.len())?;
+                    self.module().host_variables.push((name, global));
+                }
             }
         }
         Ok(())

@@ -1,4 +1,4 @@
-//! Atomics, barriers and fences. Every atomic is sequentially consistent, so its scope and order are not read.
+//! Atomics, barriers and fences. Every atomic is sequentially consistent, whatever its scope and order.
 
 use kernel_ir::{self as ir, BinaryOp, Comparison, Scalar, Value};
 use rspirv::spirv::Op::{self, *};
@@ -49,6 +49,7 @@ impl<'a> Lowerer<'a, '_> {
             let value = self.b.bitcast(ty, value);
             arguments.push(self.number_argument(value, sign)?);
         }
+        self.mark_hand_over(at.word(2)?)?;
         let name = format!("atomic_{name}");
         if at.ty == 0 {
             return self.perform(&name, &arguments, Some(ir::Type::VOID));
@@ -58,6 +59,17 @@ impl<'a> Lowerer<'a, '_> {
         let old = self.library(&name, &arguments, Some(passed(ty.stored())))?;
         let old = self.b.bitcast(ty.stored(), old);
         Ok(Some(self.held(old, &ty)))
+    }
+
+    /// An atomic that acquires or releases hands other memory over, which the race check learns from a fence.
+    fn mark_hand_over(&mut self, semantics: Id) -> Result<()> {
+        let ordering = MemorySemantics::ACQUIRE | MemorySemantics::RELEASE | MemorySemantics::ACQUIRE_RELEASE;
+        let semantics = self.index(semantics, Scalar::I32, Sign::Unsigned)?;
+        let may_order = self.b.constant(semantics).is_none_or(|bits| bits as u32 & ordering.bits() != 0);
+        if may_order && self.linker.units[self.unit].options.debug {
+            self.b.emit(ir::Op::Fence, ir::Type::VOID, &[]);
+        }
+        Ok(())
     }
 
     pub(super) fn barrier(&mut self, at: Instruction<'a>) -> Result<()> {

@@ -83,6 +83,9 @@ impl<'a> Lowerer<'a, '_> {
 
     pub(super) fn call(&mut self, at: Instruction<'a>) -> Result<Option<Value>> {
         let (ty, id) = (self.ty(at.ty)?, at.word(0)?);
+        if ty.kind == Kind::Void && self.report_assertion(at)? {
+            return Ok(None);
+        }
         if let Some(mangled) = self.linker.undefined_import(self.unit, id)?
             && let Some((name, signs)) = demangle(&mangled).filter(|(name, _)| builtins::lookup(name).is_some())
         {

@@ -39,9 +39,12 @@ pub(super) type Argument = (Value, builtins::Type);
 
 type Request = (String, SmallVec<[builtins::Type; 4]>, Option<ir::Type>);
 
-/// The overload that each request got, and its function unless it is emitted in place.
+/// An overload, and its function unless it is emitted in place.
+type Found = Rc<(Overload, Option<Func>)>;
+
+/// What each request got.
 #[derive(Default)]
-pub(crate) struct Overloads(FxHashMap<Request, Option<Rc<(Overload, Option<Func>)>>>);
+pub(crate) struct Overloads(FxHashMap<Request, Option<Found>>);
 
 fn held(ty: builtins::Type) -> ir::Type {
     match ty {
@@ -147,12 +150,7 @@ impl Lowerer<'_, '_> {
         Ok(self.find(name, arguments, None)?.is_some())
     }
 
-    fn find(
-        &mut self,
-        name: &str,
-        arguments: &[Argument],
-        result: Option<ir::Type>,
-    ) -> Result<Option<Rc<(Overload, Option<Func>)>>> {
+    fn find(&mut self, name: &str, arguments: &[Argument], result: Option<ir::Type>) -> Result<Option<Found>> {
         let request = (name.into(), arguments.iter().map(|&(_, ty)| ty).collect(), result);
         if let Some(known) = self.linker.overloads.0.get(&request) {
             return Ok(known.clone());

@@ -32,7 +32,10 @@ impl<'a> Lowerer<'a, '_> {
     pub(super) fn pointer(&mut self, id: Id) -> Result<Pointer> {
         let Kind::Pointer { to, space } = self.type_of(id)?.kind else { bail!("%{id} is not a pointer") };
         let origin = self.locals.get(&id).and_then(|local| local.origin).filter(|_| space == Space::Generic);
-        Ok(Pointer { address: self.operand(id)?, to, space: origin.unwrap_or(space) })
+        let address = self.operand(id)?;
+        // DPC++ says that the built-in variables are in global memory.
+        let is_slot = matches!(self.b.op(self.b.split_address(address).0), ir::Op::SlotAddress(_));
+        Ok(Pointer { address, to, space: if is_slot { Space::Private } else { origin.unwrap_or(space) } })
     }
 
     /// The space that the result of `at` points into, if it is a generic pointer that shows where it came from.

@@ -4,6 +4,7 @@
 //! optimiser takes apart. Functions are called as those of OpenCL C are, so that the two can be linked.
 
 mod arithmetic;
+mod assertion;
 mod atomic;
 mod call;
 mod composite;
