@@ -12,11 +12,11 @@ use tempfile::TempDir;
 const USAGE: &str = "usage: random-kernels run FIRST_SEED COUNT [FORM...]   compare the forms with the oracle
        random-kernels show RECIPE                       print a kernel and its launch
        random-kernels shrink RECIPE FORM                leave out statements while the form stays wrong
-A form is `debug`, `checked`, a value of CLIFT_TIER, or `baseline`: specialised, with 128-bit vectors.
+A form is `debug`, `checked`, a value of CLIFT_TIER, or a value of CLIFT_ISA, which is also specialised.
 A recipe is a seed, or what `shrink` prints. FIRST_SEED+STEP skips seeds: those of `4+5` use sub-groups.
 `--spirv OPTIONS` comes first, and sends the kernels through Clang with those options, such as -O2, and SPIR-V.";
 
-const FORMS: [&str; 6] = ["debug", "checked", "quick", "vector", "specialised", "baseline"];
+const FORMS: [&str; 7] = ["debug", "checked", "quick", "vector", "specialised", "baseline", "avx2"];
 /// What the kernels rely on that Clang does not promise by itself.
 const CLANG_OPTIONS: &str = "-cl-std=CL3.0 -fwrapv -fno-strict-aliasing -Dinline=";
 /// Tells a worker the folder that holds each recipe's module.
@@ -96,7 +96,7 @@ fn outcomes(recipes: &[Recipe], form: &str, modules: Option<&Path>) -> Vec<Resul
             .args(recipes[outcomes.len()..].iter().map(Recipe::to_string));
         let (tier, isa) = match form {
             "debug" | "checked" => ("", ""),
-            "baseline" => ("specialised", form),
+            "baseline" | "avx2" | "avx512" => ("specialised", form),
             _ => (form, ""),
         };
         worker.envs(modules.map(|folder| (MODULES, folder)));

@@ -285,7 +285,7 @@ impl Generator<'_> {
         let id = self.pick(&ids[..if self.launch.local.is_some() { ids.len() } else { 7 }]);
         let (uniform, number) = (self.uniform(), self.rng.i32(1..6));
         let counter = self.counters.last().map_or("y", String::as_str);
-        let text = match self.rng.u32(0..14) {
+        let text = match self.rng.u32(0..15) {
             0 => format!("({id} + {number})"),
             1 => format!("({id} - {number})"),
             2 => format!("({id} * {number} + $0)"),
@@ -296,6 +296,7 @@ impl Generator<'_> {
             7 => format!("({counter} * w + {id})"),
             8 => format!("({id} * w + {counter})"),
             9 => format!("({id} ^ {number})"),
+            10 => format!("({id} / {number} * {number} + {id} % {number})"),
             _ => id.into(),
         };
         Code::fill(&text, &[&uniform])

@@ -28,3 +28,52 @@ fn a_search_with_a_private_volatile_is_vectorised() {
         assert!(log.contains("remark: vectorised"), "{log}");
     }
 }
+
+/// CLBlast makes an index volatile to keep a GPU's compiler from hoisting it.
+#[test]
+fn a_volatile_index_is_no_gather() {
+    let log = in_every_form(|| {
+        let source = "kernel void twice(global const int *in, global int *out) {
+            volatile int i = get_global_id(0);
+            out[i] = 2 * in[i];
+        }";
+        let (context, values): (_, Vec<i32>) = (Context::new(), (0..256).collect());
+        let (input, output) = (context.buffer(&values), context.zeros::<i32>(256));
+        context.run(&context.kernel(source, ""), &[&input, &output], &[256], None);
+        assert!(output.read().into_iter().eq((0..512).step_by(2)));
+    });
+    if let Some(log) = log {
+        assert!(log.contains("remark: vectorised") && !log.contains("gather"), "{log}");
+    }
+}
+
+/// Past the inliner's budget, calls stay calls.
+#[test]
+fn a_call_with_many_arguments_stays_in_the_wide_back_end() {
+    let log = in_every_form(|| {
+        let terms = |each: fn(u32) -> String| (0..10).map(each).collect::<Vec<_>>().join(", ");
+        let source = format!(
+            "uint stir(uint x) {{ {} return x; }}
+            uint weigh({}, {}) {{ uint sum = 0; {}; return stir(sum); }}
+            kernel void k(global uint *p) {{ uint x = p[0]; {} p[0] = weigh({}, {}); }}",
+            "x ^= x >> 7; x *= 9; ".repeat(500),
+            terms(|n| format!("uint i{n}")),
+            terms(|n| format!("float f{n}")),
+            terms(|n| format!("sum = (sum * 3 + i{n}) * 5 + (uint)f{n}")),
+            "x = stir(x);".repeat(50),
+            terms(|n| format!("x + {n}")),
+            terms(|n| format!("x >> {}", n + 10)),
+        );
+        let stir = |x: u32| (0..500).fold(x, |x, _| (x ^ x >> 7).wrapping_mul(9));
+        let mixed = (0..50).fold(1, |x, _| stir(x));
+        let step =
+            |sum: u32, n| sum.wrapping_mul(3).wrapping_add(mixed + n).wrapping_mul(5).wrapping_add(mixed >> (n + 10));
+        let context = Context::new();
+        let value = context.buffer(&[1u32]);
+        context.run(&context.kernel(source, ""), &[&value], &[1], None);
+        assert_eq!(value.read(), [stir((0..10).fold(0, step))]);
+    });
+    if let Some(log) = log {
+        assert!(!log.contains("cannot take"), "{log}");
+    }
+}

@@ -2,6 +2,7 @@
 
 mod generated;
 mod idioms;
+mod indexes;
 
 use std::{env, thread};
 

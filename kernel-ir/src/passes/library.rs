@@ -58,6 +58,12 @@ impl Library {
     pub fn prepared(&self, id: Func) -> &Function {
         self.prepared[id].get_or_init(|| {
             let mut function = self.module.functions[id].clone();
+            // No other thread sees private or local memory. Kernels make it volatile only to hold back a GPU's compiler.
+            for inst in function.values.values_mut() {
+                if let Op::Load(access) | Op::Store(access) = &mut inst.op {
+                    access.volatile &= !matches!(access.space, Space::Private | Space::Local);
+                }
+            }
             make_reducible(&mut function);
             if self.summaries[id].crosses_lanes {
                 crate::sub_group::pin_loops(&mut function, |callee| self.summaries[callee].crosses_lanes);

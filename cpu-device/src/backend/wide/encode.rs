@@ -1,6 +1,7 @@
 //! Allocates registers and encodes the instructions, with the frame and the jumps around them.
 //!
-//! The frame, upward from `rsp`: the registers kept over a call, the spill slots, then the function's own slots.
+//! The frame, upward from `rsp`: the arguments of a call, the registers kept over it, the spill slots, then the
+//! function's own slots.
 
 use iced_x86::{Code, Encoder, Instruction, OpKind, Register};
 use regalloc2::{
@@ -49,7 +50,8 @@ pub(super) fn encode(selected: &Selected) -> Result<Machine, Unsupported> {
     let output = regalloc2::run(selected, &environment, &options)
         .map_err(|error| Unsupported(format!("register allocation failed: {error}")))?;
     let calls = selected.insts.iter().any(|inst| matches!(inst.kind, Kind::Call(_)));
-    let spills = if calls { caller_saved(level).count() * level.vector_bytes() } else { 0 };
+    let kept = selected.outgoing_bytes.next_multiple_of(level.vector_bytes());
+    let spills = kept + if calls { caller_saved(level).count() * level.vector_bytes() } else { 0 };
     let align = selected.slot_align.max(64);
     let slots = (spills + output.num_spillslots * SPILL_UNIT).next_multiple_of(align);
     let frame_bytes = slots + selected.slot_bytes + align + 256;
@@ -59,6 +61,7 @@ pub(super) fn encode(selected: &Selected) -> Result<Machine, Unsupported> {
         encoder: Encoder::new(64),
         forms: Forms::new(level == Level::Avx512),
         machine,
+        kept: kept as i64,
         spills: spills as i64,
         slots: slots as i64,
         jumps: Vec::new(),
@@ -118,7 +121,8 @@ struct Writer {
     encoder: Encoder,
     forms: Forms,
     machine: Machine,
-    /// Where the spill slots and the function's slots start in the frame.
+    /// Where the parts of the frame start.
+    kept: i64,
     spills: i64,
     slots: i64,
     /// The end of each jump, and its target.
@@ -321,6 +325,7 @@ impl Writer {
                     let (base, offset) = match address.base {
                         Base::Register(_) => (register(), 0),
                         Base::Frame => (Register::RSP, self.slots),
+                        Base::Outgoing => (Register::RSP, 0),
                         Base::Pool => (Register::RIP, 0),
                     };
                     let (index, scale) = address.index.map_or((Register::None, 1), |(_, scale)| (register(), scale));
@@ -338,7 +343,7 @@ impl Writer {
             (name, named(register, width), at(Register::RSP, offset))
         };
         let registers = caller_saved(level).filter(|&register| Some(register) != result);
-        let kept: Vec<_> = registers.zip((0..).step_by(level.vector_bytes())).map(with_home).collect();
+        let kept: Vec<_> = registers.zip((self.kept..).step_by(level.vector_bytes())).map(with_home).collect();
         kept.iter().for_each(|&(name, register, home)| self.write(name, &[home, register]));
         self.write(Code::VEX_Vzeroupper, &[]);
         match callee {

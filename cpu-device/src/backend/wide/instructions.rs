@@ -62,6 +62,8 @@ pub(super) enum Base {
     Register(VReg),
     /// The function's slots.
     Frame,
+    /// The arguments that it passes on the stack.
+    Outgoing,
     /// Its constants.
     Pool,
 }
@@ -199,6 +201,7 @@ pub(super) struct Selected {
     pub blocks: Vec<BlockData>,
     pub registers: usize,
     pub pool: Vec<u8>,
+    pub outgoing_bytes: usize,
     pub slot_bytes: usize,
     pub slot_align: usize,
 }

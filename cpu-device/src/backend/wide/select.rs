@@ -4,7 +4,7 @@
 //! asked for its register and is left out.
 
 use iced_x86::Code;
-use iced_x86::Mnemonic::{self, Vmovsd, Vmovss, Vmovups, Vxorps};
+use iced_x86::Mnemonic::{self, Mov, Vmovsd, Vmovss, Vmovups, Vxorps};
 use kernel_ir::analysis::Loops;
 use kernel_ir::{BinaryOp, Block, CastOp, Function, Op, SecondaryMap, Slot, Terminator, Type, Value};
 use regalloc2::{Operand, RegClass, VReg};
@@ -455,7 +455,7 @@ impl Selector<'_> {
         self.emit(code, &[address, stored]);
     }
 
-    /// `None` if an argument would go on the stack, or is a vector, which Cranelift's callees take in smaller pieces.
+    /// `None` if an argument is a vector, which Cranelift's callees take in smaller pieces.
     fn call(&mut self, value: Value) -> Option<Option<VReg>> {
         let (source, ty) = (self.source, self.source.ty(value));
         if ty.is_vector() || source.args(value).iter().any(|&arg| source.ty(arg).is_vector()) {
@@ -477,10 +477,20 @@ impl Selector<'_> {
         };
         let (mut integers, mut floats) = (INTEGER_ARGUMENTS.into_iter(), (0..8).map(instructions::vector));
         let mut place = |arg: VReg| if arg.class() == RegClass::Int { integers.next() } else { floats.next() };
-        let mut operands: Vec<Arg> = args
-            .into_iter()
-            .map(|arg| Some(Arg::Implicit(Operand::reg_fixed_use(arg, place(arg)?))))
-            .collect::<Option<_>>()?;
+        let (mut operands, mut offset) = (Vec::new(), 0);
+        for arg in args {
+            if let Some(register) = place(arg) {
+                operands.push(Arg::Implicit(Operand::reg_fixed_use(arg, register)));
+                continue;
+            }
+            let (name, width) = if arg.class() == RegClass::Int { (Mov, Width::Qword) } else { (Vmovsd, Width::Xmm) };
+            self.emit(
+                name,
+                &[Arg::Memory(Address { base: Base::Outgoing, index: None, offset }), Arg::Use(arg, width)],
+            );
+            offset += 8;
+        }
+        self.out.outgoing_bytes = self.out.outgoing_bytes.max(offset as usize);
         let result = (ty != Type::VOID).then(|| self.fresh(ty));
         let at = if ty.is_float() { instructions::vector(0) } else { RAX };
         operands.extend(result.map(|result| Arg::Implicit(Operand::reg_fixed_def(result, at))));
