@@ -1,6 +1,6 @@
 # shellcheck shell=bash disable=SC2154
 # Sourced after common.sh by the scripts that build for other systems: the toolchain, the Windows package, and Wine.
-install_packages gcc-mingw-w64-x86-64-win32 llvm-19 wine wine64
+install_packages gcc-mingw-w64-x86-64-win32 gdb-mingw-w64 gdb-mingw-w64-target lld-19 llvm-19 wine wine64
 cross=$target/cross
 mkdir -p "$cross"
 
@@ -17,8 +17,11 @@ fi
 cargo_for() {
     local std=(-Zbuild-std=std,panic_unwind)
     [[ $1 != *msvc ]] || std=()
+    # Without these the GNU target keeps every function that nothing calls, which is a third of the library.
+    local lean=(-Zfunction-sections=yes -Clink-arg=-fuse-ld=lld -Clink-arg=-B/usr/lib/llvm-19/bin)
     PATH=$cross/rust/bin:$PATH RUSTC_BOOTSTRAP=1 CARGO_TARGET_DIR=$cross \
         CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc \
+        CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUSTFLAGS="${lean[*]}" \
         CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_LINKER=lld-link-19 \
         cargo "$2" --release --workspace --locked --target "$1" "${std[@]}" "${@:3}"
 }
@@ -36,11 +39,6 @@ fill_windows_folder() {
     llvm-dlltool-19 -m i386:x86-64 -D OpenCL.dll -l "$2/lib/OpenCL.lib" \
         -d <(echo EXPORTS && llvm-readobj-19 --coff-exports "$built/clift.dll" | grep -oP 'Name: \Kcl\w+')
 }
-
-# windows_cc FOLDER ARGUMENTS: compiles a program that links the import library of such a folder.
-windows_cc() { x86_64-w64-mingw32-gcc -O2 -g -Wall -Wextra -Werror -idirafter "$cross/include" "${@:2}" "$1/lib/OpenCL.lib"; }
-mkdir -p "$cross/include"
-ln -sfT /usr/include/CL "$cross/include/CL"
 
 # Wine's own OpenCL.dll would lead to this machine's platforms.
 export WINEPREFIX=$cross/wine WINEDEBUG=-all WINEDLLOVERRIDES='opencl=n;mscoree,mshtml,winemenubuilder.exe='

@@ -40,11 +40,13 @@ pub fn stand_in_for_loader(folder: &Path, library: &Path) -> io::Result<()> {
 
 /// Has `command` and its children take OpenCL from such a folder.
 pub fn search_first(command: &mut Command, folder: &Path) -> Result<()> {
-    // Children inherit this, and unlike `PATH` it comes before the system's folder.
+    // A child inherits this, and unlike `PATH` it comes before the system's folder.
     // SAFETY: the string ends in a zero.
     let is_set = unsafe { SetDllDirectoryW(HSTRING::from(folder).as_ptr()) } != 0;
     ensure!(is_set, "cannot have programs look in {}: {}", folder.display(), io::Error::last_os_error());
-    // For a program that brings its own loader.
+    let others = env::var_os("PATH").unwrap_or_default();
+    command.env("PATH", env::join_paths([folder.into()].into_iter().chain(env::split_paths(&others)))?);
+    // For a program that gets a real loader all the same, such as one beside it.
     command.env("OCL_ICD_FILENAMES", folder.join(LOADER));
     Ok(())
 }

@@ -20,18 +20,20 @@ fn check(command: &mut std::process::Command, succeeds: bool, parts: &[&str]) {
 fn programs_find_clift_when_it_is_installed_or_runs_them() {
     let (scene, built) = (Scene::new(), package("bin/clift.exe"));
     let installed = drive_c().join("Program Files/Clift/bin/clift.exe");
-    scene.build(&source("loader.c"), "loader.dll", &["-shared"]);
     let loader = drive_c().join("windows/system32/opencl.dll");
-    fs::rename(scene.path("loader.dll"), loader).unwrap();
-    outcome(&mut scene.wine("reg", &["delete", VENDORS, "/f"]));
-    printed(&mut scene.wine("reg", &["add", VENDORS, "/v", r"C:\other.dll", "/t", "REG_DWORD", "/d", "0"]));
-    check(&mut scene.wine(&built, &["doctor"]), false, &["system32", "Run `clift install` as an administrator"]);
-
+    let _ = fs::remove_file(&loader);
+    check(&mut scene.wine(&built, &["doctor"]), false, &["there is no ICD loader"]);
     scene.build(&host::repository().join("samples/sobel.c"), "sobel.exe", &[]);
     let sobel = ["--", r".\sobel.exe", "--size", "64x32", "--runs", "1"];
     check(scene.wine(&built, &["run"]).args(sobel), true, &["sobel_rows", "correct"]);
     check(scene.wine(&built, &["check"]).args(sobel), true, &["sobel_rows", "correct"]);
     assert_eq!(scene.wine(&built, &["run", "--", "cmd", "/c", "exit 42"]).status().unwrap().code(), Some(42));
+
+    scene.build(&source("loader.c"), "loader.dll", &["-shared"]);
+    fs::rename(scene.path("loader.dll"), loader).unwrap();
+    outcome(&mut scene.wine("reg", &["delete", VENDORS, "/f"]));
+    printed(&mut scene.wine("reg", &["add", VENDORS, "/v", r"C:\other.dll", "/t", "REG_DWORD", "/d", "0"]));
+    check(&mut scene.wine(&built, &["doctor"]), false, &["system32", "Run `clift install` as an administrator"]);
 
     check(&mut scene.wine(&built, &["install"]), true, &[r"C:\Program Files\Clift\bin\clift.dll", "registered"]);
     check(&mut scene.wine(&installed, &["install"]), true, &["clift.pdb", "clift.exe", "registered"]);
@@ -55,7 +57,7 @@ fn clift_installs_under_a_prefix() {
 
 #[test]
 fn doctor_looks_at_a_program_and_beside_it() {
-    let (scene, clift) = (Scene::with_host(), package("bin/clift.exe"));
+    let (scene, clift) = (Scene::new().with_host(), package("bin/clift.exe"));
     check(
         &mut scene.wine(&clift, &["doctor", "host.exe"]),
         true,
@@ -70,7 +72,7 @@ fn doctor_looks_at_a_program_and_beside_it() {
 
 #[test]
 fn check_reports_a_leak_at_exit() {
-    let scene = Scene::with_host();
+    let scene = Scene::new().with_host();
     let mut command = scene.wine(package("bin/clift.exe"), &["check", "--", r".\host.exe", "kernels.cl", "together"]);
     check(&mut command, false, &["sum is 116.", "1 memory object was never released"]);
 }

@@ -4,7 +4,12 @@ use std::fs;
 use std::net::TcpListener;
 use std::process::Stdio;
 
-use crate::scene::{Scene, assert_in_order, line, outcome};
+use crate::scene::{Scene, assert_in_order, drive_c, line, outcome};
+
+/// Neither debugger can open a file whose name is not in the ANSI code page, and gdb's server mistakes spaces.
+fn scene() -> Scene {
+    Scene::named("kernels-").with_host()
+}
 
 fn winedbg(scene: &Scene, kernel: &str, commands: &[&str]) -> String {
     fs::write(scene.path("commands"), format!("set $CanDeferOnBPByAddr=1\n{}\nquit\n", commands.join("\n"))).unwrap();
@@ -16,7 +21,7 @@ fn winedbg(scene: &Scene, kernel: &str, commands: &[&str]) -> String {
 fn winedbg_stops_steps_and_prints_from_the_pdb() {
     let inner = format!("break {}", line("inner"));
     let commands = ["break twice", "cont", "step", "bt", "delete 1", &inner, "cont", "info locals", "print *primes"];
-    let text = winedbg(&Scene::with_host(), "values", &commands);
+    let text = winedbg(&scene(), "values", &commands);
     let at = |tag| format!("kernels.cl:{}]", line(tag));
     assert_in_order(&text, &["Stopped on", &at("twice"), "(value=0x14)", &at("twice returns"), &at("call"), "in host"]);
     let locals = [
@@ -53,14 +58,14 @@ fn winedbg_lists_work_items_as_named_threads() {
         "print *shared",
         "print *wide",
     ];
-    let text = winedbg(&Scene::with_host(), "together", &commands);
+    let text = winedbg(&scene(), "together", &commands);
     let values = ["{0x1, 0, 0}", "{0x7, 0x11, 0x1b, 0x25}", "s6=6.000000, s7=7.000000}"];
-    assert_in_order(&text, &[["item 0", "<== item 1", "item 2", "item 3"].as_slice(), &values].concat());
+    assert_in_order(&text, &[["clift idle", "<== item 1", "item 2", "item 3"].as_slice(), &values].concat());
 }
 
 #[test]
 fn gdb_stops_in_a_chosen_work_item() {
-    let scene = Scene::with_host();
+    let scene = scene();
     let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string();
     let mut server =
         scene.wine("/usr/share/win64/gdbserver.exe", &[&address, "host.exe", "kernels.cl", "values", "-g"]);
@@ -68,14 +73,8 @@ fn gdb_stops_in_a_chosen_work_item() {
     let commands = [
         "set breakpoint pending on",
         "set tcp connect-timeout 100",
-        // The server is too old to spell the folder's name, so gdb is told where the first image will be.
-        "set solib-search-path .:image",
+        &format!("set sysroot {}", drive_c().display()),
         &format!("target remote {address}"),
-        "break clBuildProgram",
-        "continue",
-        "finish",
-        "shell ln -s temporary/*/1 image",
-        "set solib-search-path .:image",
         &format!("break kernels.cl:{} if get_global_id(0) == 2", line("twice returns")),
         "continue",
         "backtrace",

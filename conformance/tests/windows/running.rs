@@ -22,7 +22,7 @@ fn the_library_is_small_and_needs_only_what_windows_has() {
 
 #[test]
 fn the_samples_run() {
-    let scene = Scene::with_host();
+    let scene = Scene::new().with_host();
     for sample in ["caps_basic", "sobel"] {
         scene.build(&host::repository().join(format!("samples/{sample}.c")), &format!("{sample}.exe"), &["-O2"]);
     }
@@ -35,7 +35,7 @@ fn the_samples_run() {
 
 #[test]
 fn barriers_large_frames_and_printf_work_in_every_form() {
-    let scene = Scene::with_host();
+    let scene = Scene::new().with_host();
     for (tier, debug) in [("quick", None), ("specialised", None), ("", Some("-g"))] {
         let run = |kernel| {
             printed(
@@ -52,7 +52,7 @@ fn barriers_large_frames_and_printf_work_in_every_form() {
 
 #[test]
 fn a_crash_handler_can_walk_out_of_fast_code() {
-    let scene = Scene::with_host();
+    let scene = Scene::new().with_host();
     for tier in ["quick", "specialised"] {
         let text = printed(scene.wine("host.exe", &["kernels.cl", "wild"]).env("CLIFT_TIER", tier));
         assert_in_order(&text, &["the kernel's caller is in OpenCL.dll"]);
@@ -61,7 +61,7 @@ fn a_crash_handler_can_walk_out_of_fast_code() {
 
 #[test]
 fn a_later_run_clears_the_images_of_one_that_ended_abruptly() {
-    let scene = Scene::with_host();
+    let scene = Scene::new().with_host();
     let folders_after = |end| {
         printed(&mut scene.wine("host.exe", &["kernels.cl", "values", end]));
         fs::read_dir(scene.path("temporary")).unwrap().count()

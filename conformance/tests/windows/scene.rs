@@ -36,19 +36,23 @@ pub struct Scene(TempDir);
 
 impl Scene {
     pub fn new() -> Self {
-        let scene = Self(TempDir::with_prefix_in("é 日本 ", drive_c()).unwrap());
+        Self::named("é 日本 ")
+    }
+
+    pub fn named(prefix: &str) -> Self {
+        let scene = Self(TempDir::with_prefix_in(prefix, drive_c()).unwrap());
         fs::create_dir(scene.path("temporary")).unwrap();
+        std::os::unix::fs::symlink("/usr/include/CL", scene.path("CL")).unwrap();
         let text = fs::read_to_string(source("kernels.cl")).unwrap();
         fs::write(scene.path("kernels.cl"), format!("\u{feff}{}", text.replace('\n', "\r\n"))).unwrap();
         scene
     }
 
     /// With Clift as `OpenCL.dll`, and `host.exe` beside it.
-    pub fn with_host() -> Self {
-        let scene = Self::new();
-        fs::hard_link(package("drop-in/OpenCL.dll"), scene.path("OpenCL.dll")).unwrap();
-        scene.build(&source("host.c"), "host.exe", &["-municode", "-Wno-unused-function"]);
-        scene
+    pub fn with_host(self) -> Self {
+        fs::copy(package("drop-in/OpenCL.dll"), self.path("OpenCL.dll")).unwrap();
+        self.build(&source("host.c"), "host.exe", &["-municode", "-Wno-unused-function"]);
+        self
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -62,8 +66,7 @@ impl Scene {
     /// Links the package's import library, unless it builds a library.
     pub fn build(&self, source: &Path, name: &str, options: &[&str]) {
         let mut compiler = self.command("x86_64-w64-mingw32-gcc");
-        compiler.args(["-g", "-Wall", "-Wextra", "-Werror", "-o", name]).args(options).arg(source);
-        compiler.arg("-idirafter").arg(package("../include"));
+        compiler.args(["-g", "-Wall", "-Wextra", "-Werror", "-isystem.", "-o", name]).args(options).arg(source);
         host::succeed(compiler.args(name.ends_with(".exe").then(|| package("lib/OpenCL.lib"))));
     }
 
@@ -71,8 +74,7 @@ impl Scene {
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new("timeout");
         command.args(["-s", "KILL", "200"]).arg(program).current_dir(&self.0).env("LC_ALL", "C.UTF-8");
-        // Wine passes these on without their prefix.
-        command.env("WINETMP", self.windows_path("temporary")).env_remove("DEBUGINFOD_URLS");
+        command.env_remove("DEBUGINFOD_URLS");
         command
     }
 

@@ -18,7 +18,7 @@ fn keep_image(scene: &Scene) {
 
 /// A scene with the DLL and the PDB of each of [`LIBRARIES`].
 fn both_built() -> Scene {
-    let scene = Scene::with_host();
+    let scene = Scene::new().with_host();
     keep_image(&scene);
     let options =
         "--target=x86_64-pc-windows-msvc -g -gcodeview -shared -nostdlib -fuse-ld=lld -Wl,-noentry -o clang.dll";
@@ -99,7 +99,7 @@ fn lldb_shows_the_same_lines_variables_and_types() {
 /// Such a list takes many records, and such a file more than one map of free blocks.
 #[test]
 fn pdbutil_reads_a_very_large_pdb() {
-    let (scene, name) = (Scene::with_host(), "m".repeat(900));
+    let (scene, name) = (Scene::new().with_host(), "m".repeat(900));
     let members: String = (0..20_000).map(|number| format!("char {name}_{number};\n")).collect();
     fs::write(scene.path("members.h"), members).unwrap();
     let kernel = "struct Large {\n#include \"members.h\"\n};\nkernel void values(global struct Large *out, int n) {}";

@@ -2,7 +2,7 @@
  *
  *     host FILE KERNEL [-g | -keep]
  *
- * -keep is -g with an abrupt end, which leaves the program's DLL and PDB behind. */
+ * -keep is -g with an abrupt end, which leaves the program's DLL and PDB behind, under `temporary`. */
 #include "../../../../samples/common.h"
 
 #include <windows.h>
@@ -34,6 +34,7 @@ int wmain(int count, wchar_t **arguments) {
     if (!file) fail("usage: host FILE KERNEL [-g | -keep]");
     fread(text, 1, sizeof text - 1, file);
     if (count > 3) sprintf(options, "-g -s \"%s\"", utf8(arguments[1]));
+    SetEnvironmentVariableW(L"TMP", L"temporary");
     if (!wcscmp(arguments[2], L"wild")) AddVectoredExceptionHandler(1, report_crash);
 
     cl_device_id device;
@@ -57,5 +58,7 @@ int wmain(int count, wchar_t **arguments) {
     printf("sum is %d.\n", results[0] + results[1] + results[2] + results[3]);
     fflush(stdout);
     if (count > 3 && !wcscmp(arguments[3], L"-keep")) TerminateProcess(GetCurrentProcess(), 0);
+    CHECK(clReleaseKernel(kernel));
+    CHECK(clReleaseProgram(program));
     return 0;
 }

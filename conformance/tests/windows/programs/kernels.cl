@@ -2,7 +2,7 @@
 typedef struct { int key; float weight; } Entry;
 struct Node { global struct Node *next; long id; union { int whole; short halves[2]; }; };
 union Bits { float real; uint bits; };
-enum Colour { RED = -1, GREEN = 5, BLUE = 70000 };
+enum Colour { RED, GREEN = 5, BLUE = 70000 };
 
 constant int primes[4] = {2, 3, 5, 7};
 

@@ -1,5 +1,6 @@
 /* As much of an ICD loader as `clift doctor` calls. It finds libraries in the registry, as the real one does. */
 #define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl_icd.h>
 #include <windows.h>
 
 cl_int clGetPlatformIDs(cl_uint room, cl_platform_id *platforms, cl_uint *count) {
