@@ -1,48 +1,71 @@
-//! Where a debugger looks for a returned value: by the x86-64 rules for its source type.
+//! Where a debugger looks for a returned value: by the system's rules for its source type.
 //!
 //! Our own calls return vectors and structs otherwise, so debug code leaves a second copy there for `finish` to print.
 
 use kernel_ir::debug::{SourceType, SourceTypeData};
+use kernel_ir::{Scalar, Type};
 
 use super::types::Types;
 
+/// Four doubles, on AArch64.
+const MOST_BYTES_IN_REGISTERS: u64 = 32;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Returned {
-    /// For each 8 bytes, whether they go in a vector register.
-    Registers(Vec<bool>),
+    /// The offset of each part, and a type that leads to the right kind of register.
+    Registers(Vec<(u64, Type)>),
     /// In memory, with its address as the result.
     Memory,
 }
 
 impl Returned {
     pub(super) fn of(types: &Types, ty: SourceType) -> Self {
-        let bytes = types.size_of(ty);
-        if cfg!(windows) {
-            return if matches!(bytes, 1 | 2 | 4 | 8) { Self::Registers(vec![false]) } else { Self::Memory };
-        }
-        if bytes > 16 {
+        let (bytes, mut scalars) = (types.size_of(ty), Vec::new());
+        if bytes > MOST_BYTES_IN_REGISTERS {
             return Self::Memory;
         }
-        let mut are_floats = vec![true; bytes.div_ceil(8) as usize];
-        mark_integers(types, ty, 0, &mut are_floats);
-        Self::Registers(are_floats)
+        flatten(types, ty, 0, &mut scalars);
+        let words = |ty: &dyn Fn(u64) -> Type| Self::Registers((0..bytes).step_by(8).map(|at| (at, ty(at))).collect());
+        if cfg!(windows) {
+            return if matches!(bytes, 1 | 2 | 4 | 8) { words(&|_| Type::I64) } else { Self::Memory };
+        }
+        let is_arm = cfg!(target_arch = "aarch64");
+        // There, up to four floats of one kind and with no padding take a register each.
+        if let [(_, first), ..] = scalars[..]
+            && is_arm
+            && scalars.len() <= 4
+            && scalars.len() as u64 * u64::from(first.bytes()) == bytes
+            && scalars.iter().all(|&(_, scalar)| scalar == first && scalar.is_float())
+        {
+            let ty = if first == Scalar::F64 { Type::F64 } else { Type::F32 };
+            return Self::Registers(scalars.iter().map(|&(offset, _)| (offset, ty)).collect());
+        }
+        let has_integer =
+            |word: u64| scalars.iter().any(|&(offset, scalar)| offset / 8 == word / 8 && !scalar.is_float());
+        if bytes > 16 {
+            Self::Memory
+        } else {
+            words(&|at| if is_arm || has_integer(at) { Type::I64 } else { Type::F64 })
+        }
     }
 }
 
-fn mark_integers(types: &Types, ty: SourceType, offset: u64, are_floats: &mut [bool]) {
+/// Lists each scalar within a value at `offset`. Whatever is no number counts as a pointer.
+fn flatten(types: &Types, ty: SourceType, offset: u64, scalars: &mut Vec<(u64, Scalar)>) {
     let mut repeated = |of, count: u64| {
-        (0..count.min(16)).for_each(|at| mark_integers(types, of, offset + at * types.size_of(of), are_floats))
+        (0..count.min(MOST_BYTES_IN_REGISTERS))
+            .for_each(|at| flatten(types, of, offset + at * types.size_of(of), scalars))
     };
     match types.all[ty] {
-        SourceTypeData::Scalar { scalar, .. } if scalar.is_float() => {}
+        SourceTypeData::Scalar { scalar, .. } => scalars.push((offset, scalar)),
         SourceTypeData::Vector { lane, lanes, .. } => repeated(lane, lanes.into()),
         SourceTypeData::Array { of, length } => repeated(of, length),
         SourceTypeData::Typedef { of, .. } | SourceTypeData::Const(of) | SourceTypeData::Volatile(of) => {
             of.into_iter().for_each(|of| repeated(of, 1))
         }
         SourceTypeData::Record { ref members, .. } => {
-            members.iter().for_each(|member| mark_integers(types, member.ty, offset + member.offset, are_floats))
+            members.iter().for_each(|member| flatten(types, member.ty, offset + member.offset, scalars))
         }
-        _ => are_floats.get_mut(offset as usize / 8).into_iter().for_each(|is_float| *is_float = false),
+        _ => scalars.push((offset, Scalar::Ptr)),
     }
 }

@@ -7,7 +7,7 @@ use kernel_ir::abi::ItemContext;
 use kernel_ir::debug::Variable;
 use kernel_ir::{Op, Query, Type, Value};
 
-use super::translate::{MEMORY, Translator};
+use super::translate::{MEMORY, Translator, machine_type};
 use super::{Mode, STACK_ALIGN};
 use crate::debug::{self, Place, Returned};
 
@@ -113,34 +113,23 @@ impl Translator<'_> {
     /// Further results, after any real one, that make the registers hold what the C rules would. Callers ignore them.
     pub(super) fn results_for_debugger(&mut self, real: Option<ir::Value>) -> Vec<ir::Value> {
         let Mode::Debug { returned: Some(returned), result } = self.mode else { return Vec::new() };
-        let is_plain = !result.is_vector() && !matches!(*result, Type::VOID | Type::F16);
-        if is_plain || !cfg!(target_arch = "x86_64") {
+        if !result.is_vector() && !matches!(*result, Type::VOID | Type::F16) {
             return Vec::new();
         }
         // A struct goes through the first parameter, and a long vector through the last.
         let params = self.source.params();
-        let address = |this: &mut Self| this.value(params[if *result == Type::VOID { 0 } else { params.len() - 1 }]);
-        let extras: Vec<ir::Value> = match (returned, real) {
-            (Returned::Memory, Some(vector)) => {
-                let slot = self.keep(vector);
-                vec![self.at.ins().stack_addr(types::I64, slot, 0)]
-            }
-            (Returned::Memory, None) => vec![address(self)],
-            (_, Some(half)) if !result.is_vector() => {
-                let bits = self.at.ins().uextend(types::I32, half);
-                vec![self.bitcast(types::F32, bits)]
-            }
-            (Returned::Registers(are_floats), _) => {
-                let word = |(at, &is_float): (usize, &bool)| {
-                    let ty = if is_float { types::F64 } else { types::I64 };
-                    let Some(vector) = real else {
-                        let address = address(self);
-                        return Some(self.at.ins().load(ty, MEMORY, address, 8 * at as i32));
-                    };
-                    let words = self.bitcast(ty.by(2)?, vector);
-                    (at > 0 || !is_float).then(|| self.at.ins().extractlane(words, at as u8))
-                };
-                are_floats.iter().enumerate().filter_map(word).collect()
+        let address = match real.map(|value| self.keep(value)) {
+            Some(slot) => self.at.ins().stack_addr(types::I64, slot, 0),
+            None => self.value(params[if *result == Type::VOID { 0 } else { params.len() - 1 }]),
+        };
+        let is_in_place =
+            |&(offset, ty): &(u64, Type)| offset == 0 && ty.is_float() && real.is_some() && result.is_vector();
+        let extras: Vec<ir::Value> = match returned {
+            Returned::Memory => vec![address],
+            Returned::Registers(parts) => {
+                let load =
+                    |&(offset, ty): &(u64, Type)| self.at.ins().load(machine_type(ty), MEMORY, address, offset as i32);
+                parts.iter().filter(|part| !is_in_place(part)).map(load).collect()
             }
         };
         let types = real.iter().chain(&extras).map(|&value| AbiParam::new(self.at.func.dfg.value_type(value)));
