@@ -31,7 +31,7 @@ fill_windows_folder() {
     local built=$cross/$1/release
     cargo_for "$1" build --lib --bin clift
     install -D -t "$2/bin" "$built"/clift.{exe,dll,pdb}
-    llvm-strip-19 --strip-all "$2"/bin/clift.{exe,dll}
+    [[ $1 == *msvc ]] || x86_64-w64-mingw32-strip "$2"/bin/clift.{exe,dll}
     # Apart, or clift.exe would take it for the system's loader.
     install -D "$2/bin/clift.dll" "$2/drop-in/OpenCL.dll"
     install -t "$2/drop-in" "$2/bin/clift.pdb"
