@@ -1,6 +1,6 @@
 # shellcheck shell=bash disable=SC2154
 # Sourced after common.sh by the scripts that build for other systems: the toolchain, the Windows package, and Wine.
-install_packages gcc-mingw-w64-x86-64-win32 gdb-mingw-w64 gdb-mingw-w64-target lld-19 llvm-19 wine wine64
+install_packages clang-19 gcc-mingw-w64-x86-64-win32 gdb-mingw-w64 gdb-mingw-w64-target lld-19 llvm-19 wine wine64
 cross=$target/cross
 mkdir -p "$cross"
 
@@ -18,7 +18,7 @@ cargo_for() {
     local std=(-Zbuild-std=std,panic_unwind)
     [[ $1 != *msvc ]] || std=()
     # Without these the GNU target keeps every function that nothing calls, which is a third of the library.
-    local lean=(-Zfunction-sections=yes -Clink-arg=-fuse-ld=lld -Clink-arg=-B/usr/lib/llvm-19/bin)
+    local lean=(-Zfunction-sections=yes -Clinker=clang-19 -Clink-arg=--target=x86_64-w64-mingw32 -Clink-arg=-fuse-ld=lld)
     PATH=$cross/rust/bin:$PATH RUSTC_BOOTSTRAP=1 CARGO_TARGET_DIR=$cross \
         CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc \
         CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUSTFLAGS="${lean[*]}" \

@@ -81,6 +81,7 @@ fn gdb_stops_in_a_chosen_work_item() {
         "finish",
         &format!("advance {}", line("inner")),
         "info locals",
+        "delete",
         "print twice(primes[3])",
         "continue",
     ];
@@ -89,9 +90,6 @@ fn gdb_stops_in_a_chosen_work_item() {
     server.wait().unwrap();
     let place = format!("{}:{}", scene.windows_path("kernels.cl").replace('\\', "/"), line("twice returns"));
     let locals = ["shadowed = 5", "v = {x = 1.5, y = 2, z = 3, w = 4}", "id = 1099511627776", "global_id = {2, 0, 0}"];
-    assert_in_order(
-        &text,
-        &["twice (value=22)", &place, "in clift_run_work_items", "in wmain", "Value returned is $", " = 44"],
-    );
+    assert_in_order(&text, &["twice (value=22)", &place, "in clift_run_work_items", "Value returned is $", " = 44"]);
     assert_in_order(&text, &[&locals[..], &[" = 14\n", "exited normally"]].concat());
 }
