@@ -28,6 +28,8 @@ pub struct DebugInfo {
     /// The scopes that are the bodies of functions which another compiler has inlined.
     pub inlined: SecondaryMap<Scope, Option<InlinedCall>>,
     pub types: PrimaryMap<SourceType, SourceTypeData>,
+    /// For a record that a C++ template made. Pretty-printers ask for these.
+    pub template_arguments: SecondaryMap<SourceType, Vec<TemplateArgument>>,
     /// Some of the source is C++, in which a function sees the members of `this`.
     pub is_cpp: bool,
     positions: Vec<Position>,
@@ -158,6 +160,14 @@ pub struct Member {
     /// It is a base class, and has no name.
     pub is_base: bool,
     pub bits: Option<BitField>,
+}
+
+/// A type or, with a `value`, a constant of that type.
+#[derive(Clone, Debug)]
+pub struct TemplateArgument {
+    pub name: String,
+    pub ty: SourceType,
+    pub value: Option<u64>,
 }
 
 impl Member {

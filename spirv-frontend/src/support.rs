@@ -12,8 +12,8 @@ use crate::il::{Il, InstructionSet};
 /// The versions that the device reports, as major and minor numbers.
 pub const VERSIONS: [(u32, u32); 5] = [(1, 0), (1, 1), (1, 2), (1, 3), (1, 4)];
 
-/// DPC++ writes SPIR-V 1.5 where a kernel would gain by it, whatever the device reports.
-const NEWEST_ACCEPTED: (u32, u32) = (1, 5);
+/// DPC++ writes a newer version where a kernel would gain by it, whatever the device reports.
+const NEWEST_ACCEPTED: (u32, u32) = (1, 6);
 
 /// The extensions of OpenCL that are about SPIR-V alone.
 /// Khronos's test suite rejects the name `cl_khr_spirv_extended_debug_info`, so that one works without being listed.
@@ -102,6 +102,7 @@ const ALSO_ACCEPTED: &[Capability] = &[
     SignedZeroInfNanPreserve,
     SubgroupBufferBlockIOINTEL,
     SubgroupShuffleINTEL,
+    UniformDecoration,
     UnstructuredLoopControlsINTEL,
     VectorAnyINTEL,
 ];

@@ -11,7 +11,7 @@ use cranelift_codegen::gimli::write::{
 use cranelift_codegen::gimli::{self, *};
 use cranelift_codegen::isa::unwind::UnwindInfo;
 use kernel_ir::abi::ItemContext;
-use kernel_ir::debug::{BitField, File, InlinedCall, Member, SourceType, SourceTypeData, Variable};
+use kernel_ir::debug::{BitField, File, InlinedCall, Member, SourceType, SourceTypeData, TemplateArgument, Variable};
 use kernel_ir::{Loc, Query, Scalar, SecondaryMap};
 
 use super::blocks::{Block, Place};
@@ -285,6 +285,13 @@ impl<'a> Writer<'a> {
         self.set_type(entry, Some(member.ty));
     }
 
+    fn template_argument(&mut self, record: Entry, TemplateArgument { name, ty, value }: &TemplateArgument) {
+        let tag = if value.is_some() { DW_TAG_template_value_parameter } else { DW_TAG_template_type_parameter };
+        let value = value.map(|bits| (DW_AT_const_value, Value::Udata(bits)));
+        let entry = self.add(record, tag, value.into_iter().chain([(DW_AT_name, text(name))]));
+        self.set_type(entry, Some(*ty));
+    }
+
     fn source_type(&mut self, ty: SourceType) -> Entry {
         if let Some(entry) = self.types[ty] {
             return entry;
@@ -336,6 +343,7 @@ impl<'a> Writer<'a> {
                     self.set(record, DW_AT_declaration, Value::Flag(true));
                 }
                 members.iter().for_each(|member| self.member(record, member));
+                self.description.debug.template_arguments[ty].iter().for_each(|it| self.template_argument(record, it));
                 record
             }
             SourceTypeData::Enum { ref name, base, ref values } => {

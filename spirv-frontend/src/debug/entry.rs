@@ -62,7 +62,8 @@ impl<'a> Entry<'a> {
         let definition = self.definition(index)?;
         match definition.op {
             Op::Constant => Some(literal(definition.operands)),
-            Op::ConstantNull => Some(0),
+            Op::ConstantNull | Op::ConstantFalse => Some(0),
+            Op::ConstantTrue => Some(1),
             _ => None,
         }
     }

@@ -4,7 +4,7 @@
 //! only through a pointer in a record, and none is deeper or more intricate than the limits here.
 
 use builtins::IMAGE_KINDS;
-use kernel_ir::debug::{BitField, DebugInfo, Member, SourceType, SourceTypeData};
+use kernel_ir::debug::{BitField, DebugInfo, Member, SourceType, SourceTypeData, TemplateArgument};
 use kernel_ir::{Scalar, Space};
 use rspirv::spirv::NonsemanticShaderDebuginfo100Op::*;
 use rspirv::spirv::StorageClass;
@@ -42,6 +42,8 @@ pub(super) struct Types<'a> {
     /// Records get their members afterwards, because they may point to themselves or along a chain of any length.
     unfinished: Vec<Id>,
     shells: FxHashMap<Id, (Entry<'a>, SourceType)>,
+    /// The arguments of templates wait too.
+    templates: Vec<(Entry<'a>, SourceType)>,
     /// Those of the records that have all their members.
     weights: FxHashMap<Id, u64>,
 }
@@ -49,10 +51,21 @@ pub(super) struct Types<'a> {
 impl<'a> Describer<'a> {
     pub(super) fn source_type(&mut self, info: &mut DebugInfo, id: Id) -> Option<Described> {
         let described = self.describe(info, id, 0);
-        while let Some(record) = self.types.unfinished.pop() {
-            self.finish_record(info, record, 0);
+        loop {
+            if let Some(record) = self.types.unfinished.pop() {
+                self.finish_record(info, record, 0);
+            } else if let Some((template, record)) = self.types.templates.pop() {
+                let argument = |index| self.template_argument(info, template.entry(index)?);
+                info.template_arguments[record] = (1..template.len()).map_while(argument).collect();
+            } else {
+                return described;
+            }
         }
-        described
+    }
+
+    fn template_argument(&mut self, info: &mut DebugInfo, entry: Entry<'a>) -> Option<TemplateArgument> {
+        let ty = self.describe(info, entry.word(1).filter(|_| entry.op == Some(DebugTypeTemplateParameter))?, 0)?.ty;
+        Some(TemplateArgument { name: entry.text(0).unwrap_or_default(), ty, value: entry.constant(2) })
     }
 
     fn describe(&mut self, info: &mut DebugInfo, id: Id, below: u32) -> Option<Described> {
@@ -123,7 +136,11 @@ impl<'a> Describer<'a> {
                 let data = SourceTypeData::Enum { name: self.qualified_name(entry), base, values };
                 leaf(info.types.push(data), scalar.bytes().into())
             }
-            DebugTypeTemplate => operand(0)?,
+            DebugTypeTemplate => {
+                let record = operand(0)?;
+                self.types.templates.push((entry, record.ty));
+                record
+            }
             DebugTypeComposite => {
                 let bytes = entry.constant(7).filter(|_| entry.number(8).unwrap_or(0) & FORWARD_DECLARATION == 0);
                 let (name, is_union) = (self.qualified_name(entry), entry.number(1)? == UNION);
