@@ -223,6 +223,9 @@ pub enum Op {
     Insert(u16),
     /// (any number of vectors of one scalar type): picks lanes from the operands laid end to end.
     Shuffle(Pattern),
+    /// (table, an index for each lane, as wide as the entries): the entries at the indexes, modulo the table's length,
+    /// which is [`Target::table_lanes`](crate::legalise::Target::table_lanes). An index is less than four times that.
+    LookUp,
     /// (`Bool` vector of at most 64 lanes): an `I64` with bit `n` set where lane `n` is true.
     MaskBits,
     /// (`Bool`): true only if it is true for every work-item that runs in step with this one. Only on the way into

@@ -103,6 +103,7 @@ fn is_well_typed(function: &Function, module: Option<&Module>, value: Value) -> 
                 && lanes.len() == usize::from(ty.lanes)
                 && lanes.iter().all(|&lane| lane < total || lane == ANY_LANE)
         }
+        (Op::LookUp, &[table, indexes]) => table.scalar == ty.scalar && indexes == ty.as_int(),
         (Op::MaskBits, &[mask]) => ty == Type::I64 && masks(mask, mask) && mask.lanes <= 64,
         (Op::AllLanes, [Type::BOOL]) | (Op::Agreed, [_]) => all_like_result,
         (Op::Pack { .. }, &[x, y]) => x == y && ty.bytes() == x.bytes() && ty.lanes == 2 * x.lanes && ty.is_int(),

@@ -12,7 +12,7 @@ const KERNELS: u64 = 50;
 type Formula<T> = (&'static str, fn(i32, i32, i32) -> T);
 
 /// Each stays below the length, which is a multiple of 8.
-const READS: [Formula<i32>; 12] = [
+const READS: [Formula<i32>; 15] = [
     ("i", |i, _, _| i),
     ("clamp(i + d, 0, n - 1)", |i, d, n| (i + d).clamp(0, n - 1)),
     ("(i + d + n) % n", |i, d, n| (i + d + n) % n),
@@ -25,6 +25,9 @@ const READS: [Formula<i32>; 12] = [
     ("(i & 1) * (n / 2) + i / 2", |i, _, n| (i & 1) * (n / 2) + i / 2),
     ("i / 6 * 6 + i % 6", |i, _, _| i),
     ("(i >> 3) * 8 + (i & 3)", |i, _, _| (i >> 3) * 8 + (i & 3)),
+    ("i * i & 7", |i, _, _| (i * i) & 7),
+    ("(i * i >> 2 & 15) + 8", |i, _, _| (((i * i) >> 2) & 15) + 8),
+    ("i * i % min(n, 61)", |i, _, n| i * i % n.min(61)),
 ];
 
 /// Each gives every coordinate a place of its own, below twice the length.
@@ -72,7 +75,7 @@ fn check(context: &Context, seed: u64) {
         body += &[("a", across.0, of_x), ("b", down.0, of_y), ("c", column.0, of_x), ("r", row.0, of_y)]
             .map(|(name, formula, of)| applied(name, formula, of))
             .concat();
-        body += "if (a && b) sum = sum * 3 + in[r * w + c];\n}\n";
+        body += &format!("if (a && b) sum = sum * 3 + {};\n}}\n", pick(rng, &["in[r * w + c]", "(in + r * w)[c]"]));
     }
     let source = format!(
         "kernel void k(global const {element} *in, global {element} *out, int w, int h, int radius) {{

@@ -26,8 +26,8 @@ mod split;
 
 pub use shuffles::byte_pattern;
 
-use crate::Function;
 use crate::passes::checked;
+use crate::{Function, Scalar};
 
 /// In a shuffle's pattern, a lane whose value does not matter.
 pub const ANY_LANE: u16 = u16::MAX;
@@ -65,6 +65,15 @@ impl Target {
         mask_registers: false,
         full_integers: false,
     };
+
+    /// The length of a `LookUp`'s table, if it has one for such entries.
+    pub fn table_lanes(&self, entry: Scalar) -> Option<u16> {
+        match (self.vector_bytes, entry.bytes()) {
+            (32, 1) => Some(16),
+            (32, 4) | (64, _) => Some((self.vector_bytes / entry.bytes()) as u16),
+            _ => None,
+        }
+    }
 
     /// The size of the vectors that the ends of rows are to use, where the widest would leave too much over.
     pub fn narrow_bytes(&self) -> u32 {

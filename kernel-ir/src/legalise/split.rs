@@ -392,6 +392,15 @@ impl Splitter<'_> {
                     places.map(|(address, mask)| self.b.emit(op, register_type(ty.scalar, per), &[address, mask]));
                 Registers::new(loads.collect(), ty, per)
             }
+            (Op::LookUp, &[table, indexes]) => {
+                let (table, indexes) = (self.vector(table), self.vector(indexes));
+                // A table of half a register is in both halves.
+                let lanes = (0..table.per.max(per)).map(|lane| table.lane(lane % table.per));
+                let lanes: Vec<Source> = lanes.collect();
+                let whole = registers::collect(&mut self.b, ty.scalar, lanes.len() as u16, &lanes).values[0];
+                let tables = Registers::new(std::iter::repeat_n(whole, indexes.values.len()).collect(), ty, per);
+                self.each_register(op, ty, &[tables, indexes])
+            }
             (Op::Cast(cast), &[operand]) => self.cast(cast, value, operand),
             (Op::Compare(comparison), &[x, y]) => self.compare(comparison, x, y),
             (Op::Select, &[condition, x, y]) => self.select(ty, condition, [x, y]),
@@ -503,6 +512,10 @@ impl Splitter<'_> {
                 .find_map(|(op, bound)| source.as_binary_imm(op, value).filter(|&(_, limit)| limit == bound))
         };
         let unclamped = std::iter::successors(Some(operand), |value| unclamp(value).map(|(inner, _)| inner)).last();
+        // A machine that permutes bytes takes a lane's low ones in one step.
+        if unclamped == Some(operand) && source.ty(operand).bytes().min(self.target.vector_bytes) == 64 {
+            return (operand, Narrowing::Truncate);
+        }
         (
             unclamped.filter(|_| source.ty(operand).scalar != Scalar::I64).unwrap_or(operand),
             Narrowing::Saturate { signed },

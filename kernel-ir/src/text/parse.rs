@@ -147,6 +147,7 @@ impl<'a> Reader<'a> {
                 Op::Splat,
                 Op::Build,
                 Op::MaskBits,
+                Op::LookUp,
                 Op::AllLanes,
                 Op::Agreed,
                 Op::Prefetch,

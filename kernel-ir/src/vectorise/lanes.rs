@@ -26,9 +26,15 @@ enum Place {
     Array(Value),
     /// The vector, as lanes of `I64`.
     Words(Value),
+    /// One value for every lane.
+    Same(Value),
 }
 
 impl Spills {
+    pub fn with(value: Value, same: Value) -> Self {
+        Self { places: [(value, Place::Same(same))].into_iter().collect(), ..Self::default() }
+    }
+
     pub fn unrolled() -> Self {
         Self { is_unrolled: true, ..Self::default() }
     }
@@ -106,6 +112,9 @@ impl Vectoriser<'_> {
     /// One work-item's value. `number` is an `I64`.
     pub(super) fn lane(&mut self, spills: &Spills, value: Value, number: Value) -> Value {
         let inst = &self.source.values[value];
+        if let Some(&Place::Same(same)) = spills.places.get(&value) {
+            return same;
+        }
         if let (Some(&Place::Words(words)), Some(number)) = (spills.places.get(&value), self.b.constant(number)) {
             let bit = number * u64::from(inst.ty.scalar.bits());
             let word = self.b.extract(words, (bit / 64) as u16);

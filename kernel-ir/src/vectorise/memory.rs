@@ -34,7 +34,7 @@ struct Run {
 
 impl Vectoriser<'_> {
     /// Runs `usual` if `condition` holds and `rare` if not, and gives the result of whichever ran.
-    fn either(
+    pub(super) fn either(
         &mut self,
         condition: Value,
         is_cold: bool,
@@ -118,6 +118,9 @@ impl Vectoriser<'_> {
         let (ty, address) = (self.source.ty(value), self.source.args(value)[0]);
         let Some(run) = self.run_of(address, ty) else {
             let Some(pattern) = self.pattern_of(address, ty) else {
+                if let Some(entries) = self.load_from_table(ty, address, access) {
+                    return entries;
+                }
                 self.remark("this load is a gather: its addresses follow no pattern");
                 return self.gather(ty, address, access);
             };
@@ -148,10 +151,14 @@ impl Vectoriser<'_> {
             return run.is_whole;
         }
         let start = self.b.ptr_add_imm(run.first, reach.min(0));
+        let fits = self.is_in_one_page(start, bytes);
+        self.b.and(fits, run.is_linear)
+    }
+
+    pub(super) fn is_in_one_page(&mut self, start: Value, bytes: i64) -> Value {
         let start = self.b.bitcast(Type::I64, start);
         let in_page = self.b.binary_imm(BinaryOp::And, start, PAGE_BYTES - 1);
-        let fits = self.b.compare_imm(Comparison::SLe, in_page, PAGE_BYTES - bytes);
-        self.b.and(fits, run.is_linear)
+        self.b.compare_imm(Comparison::SLe, in_page, PAGE_BYTES - bytes)
     }
 
     fn strided_load(&mut self, ty: Type, first: Value, stride: i64, access: Access) -> Value {
@@ -181,7 +188,7 @@ impl Vectoriser<'_> {
     }
 
     /// Lanes that are masked off read where an active one does.
-    fn gather(&mut self, ty: Type, address: Value, access: Access) -> Value {
+    pub(super) fn gather(&mut self, ty: Type, address: Value, access: Access) -> Value {
         let (index, mut spills) = (self.index_of(address), Spills::unrolled());
         let mut indexes = self.vector(index);
         if let Some(mask) = self.mask {

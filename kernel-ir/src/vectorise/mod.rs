@@ -14,6 +14,7 @@ mod narrow;
 mod patterns;
 mod shapes;
 mod sub_groups;
+mod tables;
 
 pub use combine::combine_accesses;
 pub use divergence::{Divergence, Lanes};

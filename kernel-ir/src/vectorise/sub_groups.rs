@@ -54,6 +54,10 @@ impl Vectoriser<'_> {
         if let Some(lanes) = known.collect::<Option<Vec<_>>>() {
             return self.b.shuffle(&[vector], &lanes);
         }
+        if let Some(length) = self.table_length(ty, self.width.into()).filter(|_| !is_uniform) {
+            let table = self.b.shuffle(&[vector], &(0..length).map(|lane| lane % self.width).collect::<Vec<_>>());
+            return self.look_up(table, indexes);
+        }
         let values = self.on_stack(vector);
         let numbers = (!is_uniform).then(|| {
             self.remark("the lanes of this shuffle are not known before it runs, so it picks them one by one");

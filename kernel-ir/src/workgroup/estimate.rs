@@ -46,6 +46,7 @@ fn timing(function: &Function, value: Value, is_in_loop: bool) -> (Unit, f32, f3
         Op::MaskedStore(_) => (Unit::Vector, 6.0, 1.0),
         Op::Binary(BinaryOp::FDiv) | Op::Unary(UnaryOp::Sqrt) => (Unit::Vector, 3.5, 14.0),
         Op::Shuffle(_) | Op::Pack { .. } | Op::Insert(_) | Op::Extract(_) | Op::MaskBits => (Unit::Vector, 0.5, 2.0),
+        Op::LookUp => (Unit::Vector, 1.0, 6.0),
         Op::Splat if function.op(function.args(value)[0]).reads_only() => (Unit::Vector, 0.0, 1.0),
         Op::Splat => (Unit::Vector, 1.0, 4.0),
         Op::Fma => (Unit::Vector, 0.5, 4.0),

@@ -153,6 +153,15 @@ impl Selector<'_> {
                 self.compute(extraction(ty), ty, &args)
             }
             (Op::Insert(lane), &[vector, scalar]) => self.insert(ty, vector, lane as u8, scalar),
+            (Op::LookUp, &[table, indexes]) => {
+                let whole = source.ty(table);
+                let indexes = Arg::Use(self.register(indexes), width(whole));
+                let (name, args) = match ty.scalar {
+                    I8 if !self.has_avx512() => (Vpshufb, [self.used(table), indexes]),
+                    _ => (by_lane(ty, [Vpermb, Vpermw, Vpermd, Vpermq]), [indexes, self.operand(table)]),
+                };
+                self.compute(name, whole, &args)
+            }
             (Op::MaskBits, &[mask]) => self.mask_bits(mask),
             (Op::Pack { signed }, &[x, y]) => self.pack(ty, signed, [x, y]),
             _ => return None,
