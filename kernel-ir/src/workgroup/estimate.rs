@@ -15,6 +15,7 @@ const WINDOW: f32 = 72.0;
 const ENTRY_CYCLES: f32 = 0.2;
 /// A loop's body, as against the code around it.
 const TURNS: f32 = 12.0;
+const MASK_REGISTERS: f32 = 7.0;
 
 /// How often a block runs, as a guess from its loops.
 pub(super) fn frequency(function: &Function, loops: &Loops, block: Block) -> f32 {
@@ -59,11 +60,33 @@ fn timing(function: &Function, value: Value, is_in_loop: bool) -> (Unit, f32, f3
     }
 }
 
+/// The results of comparisons, and what logic and loops make of them.
+fn masks(function: &Function, loops: &Loops) -> SecondaryMap<Value, bool> {
+    let mut masks = SecondaryMap::new();
+    for &block in loops.order.iter().chain(&loops.order) {
+        for &value in &function.blocks[block].insts {
+            masks[value] = match function.op(value) {
+                Op::Binary(op) if op.is_bitwise() => function.args(value).iter().any(|&arg| masks[arg]),
+                op => matches!(op, Op::Compare(_)),
+            };
+        }
+        for edge in function.edges(block) {
+            edge.args
+                .iter()
+                .zip(&function.blocks[edge.block].params)
+                .for_each(|(&arg, &param)| masks[param] |= masks[arg]);
+        }
+    }
+    masks
+}
+
 pub(super) struct Estimate {
     function: Function,
     loops: Loops,
     /// The instructions that a wider gang has more of: those on vectors, and those that feed or drain single lanes.
     scales: SecondaryMap<Value, bool>,
+    /// The values that live in mask registers.
+    masks: SecondaryMap<Value, bool>,
     uses: SecondaryMap<Value, u32>,
     registers: f32,
 }
@@ -88,7 +111,8 @@ impl Estimate {
                 scales[lane] = true;
             }
         }
-        Self { uses: function.use_counts(), function, loops, scales, registers: target.vector_registers as f32 }
+        let masks = if target.mask_registers { masks(&function, &loops) } else { SecondaryMap::new() };
+        Self { uses: function.use_counts(), function, loops, scales, masks, registers: target.vector_registers as f32 }
     }
 
     /// The cycles for one call, were the gang `copies` times as wide.
@@ -113,8 +137,9 @@ impl Estimate {
         let function = &self.function;
         let insts = || blocks.iter().flat_map(|&block| function.blocks[block].insts.iter().copied());
         let in_tight_loop = this.is_some() && insts().count() < 100;
-        let held = self.most_held(in_tight_loop, blocks) * copies;
-        let spilling = 1.0 + if in_tight_loop { 2.5 } else { 1.1 } * (held - self.registers).max(0.0) / held.max(1.0);
+        let [vectors, masks] = [false, true].map(|masks| self.most_held(in_tight_loop, blocks, masks) * copies);
+        let spilled = (vectors - self.registers).max(0.0) + (masks - MASK_REGISTERS).max(0.0);
+        let spilling = 1.0 + if in_tight_loop { 2.5 } else { 1.1 } * spilled / (vectors + masks).max(1.0);
         let branches = blocks.iter().filter(|&&block| function.edges(block).len() > 1).count() as f32;
         let (mut clock, mut entered, mut turn_started, mut chain) = (0f32, 0f32, 0f32, 0f32);
         let mut loads = [0f32; 3];
@@ -152,12 +177,13 @@ impl Estimate {
         chain.max(clock - turn_started).max(0.8 * busiest + 0.2 * all)
     }
 
-    /// The most vectors that these blocks make and hold at once. Those from outside can stay in memory, and so can
+    /// The most vectors, or else `masks`, that these blocks make and hold at once. Those from outside can stay in memory, and so can
     /// those that are loaded for one use.
-    fn most_held(&self, in_tight_loop: bool, blocks: &[Block]) -> f32 {
+    fn most_held(&self, in_tight_loop: bool, blocks: &[Block], masks: bool) -> f32 {
         let function = &self.function;
         let counts = |value: Value| {
             self.scales[value]
+                && self.masks[value] == masks
                 && function.ty(value).is_vector()
                 && (self.uses[value] > 1 || !matches!(function.op(value), Op::Load(_)))
         };
@@ -168,6 +194,9 @@ impl Estimate {
             .copied()
             .filter(|&value| counts(value))
             .collect();
+        if made.is_empty() {
+            return 0.0;
+        }
         let (mut total, mut points, mut most) = (0, 0, 0);
         for &block in blocks.iter().rev() {
             let data = &function.blocks[block];
