@@ -242,6 +242,9 @@ pub enum Op {
     Load(Access),
     /// (address, value).
     Store(Access),
+    /// (address, vector): stores whole, aligned cache lines without reading them into the cache. Other threads see them
+    /// once the function has returned.
+    Stream,
     /// (address, mask). Lanes that are masked off touch no memory and are undefined.
     MaskedLoad(Access),
     /// (address, value, mask).
@@ -291,7 +294,8 @@ impl Op {
     pub fn has_effect(self) -> bool {
         match self {
             Self::Load(access) | Self::MaskedLoad(access) => access.volatile,
-            Self::Prefetch | Self::Store(_) | Self::MaskedStore(_) | Self::Copy { .. } | Self::Zero { .. } => true,
+            Self::Prefetch | Self::Stream => true,
+            Self::Store(_) | Self::MaskedStore(_) | Self::Copy { .. } | Self::Zero { .. } => true,
             Self::Atomic(..) | Self::Fence | Self::Barrier | Self::Call(_) | Self::CallHost(_) => true,
             Self::Unset => true,
             Self::SubGroup(op) => op == SubGroupOp::Barrier,

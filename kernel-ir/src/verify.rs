@@ -108,7 +108,7 @@ fn is_well_typed(function: &Function, module: Option<&Module>, value: Value) -> 
         (Op::AllLanes, [Type::BOOL]) | (Op::Agreed, [_]) => all_like_result,
         (Op::Pack { .. }, &[x, y]) => x == y && ty.bytes() == x.bytes() && ty.lanes == 2 * x.lanes && ty.is_int(),
         (Op::Load(_), [Type::PTR]) => !is_void,
-        (Op::Store(_), &[Type::PTR, stored]) => is_void && stored != Type::VOID,
+        (Op::Store(_) | Op::Stream, &[Type::PTR, stored]) => is_void && stored != Type::VOID,
         (Op::MaskedLoad(_), &[Type::PTR, mask]) => masks(mask, ty),
         (Op::MaskedStore(_), &[Type::PTR, stored, mask]) => is_void && masks(mask, stored),
         (Op::Copy { .. }, [Type::PTR, Type::PTR]) | (Op::Zero { .. } | Op::Prefetch | Op::Unset, [Type::PTR]) => {

@@ -77,3 +77,23 @@ fn a_call_with_many_arguments_stays_in_the_wide_back_end() {
         assert!(!log.contains("cannot take"), "{log}");
     }
 }
+
+/// Outputs that are larger than the cache are written past it, where their lines are aligned.
+#[test]
+fn a_large_output_is_whole_when_the_launch_ends() {
+    in_every_form(|| {
+        const ITEMS: usize = 1 << 21;
+        let source = "kernel void k(global uint8 *out, int skip) {
+            uint i = get_global_id(0);
+            out[i + skip] = (uint8)(i, 1, 2, 3, 4, 5, 6, i + skip);
+        }";
+        let context = Context::new();
+        let (kernel, output) = (context.kernel(source, ""), context.zeros::<u32>(8 * (ITEMS + 1)));
+        for skip in [0u32, 1] {
+            context.run(&kernel, &[&output, &skip], &[ITEMS], None);
+            let written = output.read();
+            let items = written.as_chunks::<8>().0[skip as usize..].iter().zip(0..ITEMS as u32);
+            assert!(items.into_iter().all(|(item, i)| *item == [i, 1, 2, 3, 4, 5, 6, i + skip]));
+        }
+    });
+}

@@ -14,6 +14,11 @@ pub(super) const SMALL_ID_LIMIT: u64 = 1 << 30;
 /// The largest buffer that each thread may get a copy of.
 const COPY_BYTES_LIMIT: u64 = 1 << 20;
 
+/// A launch with fewer work-items is taken to touch less memory than any cache holds.
+const FEWEST_UNCACHED_ITEMS: u64 = 1 << 18;
+/// Likewise, each work-item is taken to touch no more than this.
+const BYTES_PER_ITEM: u64 = 64;
+
 /// The word of a descriptor that holds the channel order and type.
 pub(super) const FORMAT_WORD: usize = offset_of!(ImageDescriptor, channel_order) / 8;
 
@@ -79,6 +84,8 @@ pub(super) struct Shape {
     pub has_disjoint_buffers: bool,
     /// A bit for each argument that is a buffer so small that a copy for each thread costs little beside the launch.
     pub cheap_buffers: u64,
+    /// A bit for each argument that is a large share of more memory than the cache holds.
+    pub uncached_buffers: u64,
     /// The global size, rounded down to a power of two and no more than the widest gang.
     pub extent_class: [u32; 3],
 }
@@ -102,27 +109,34 @@ impl Shape {
             } else {
                 0
             },
+            uncached_buffers: uncached_buffers(launch),
             extent_class: range.global.map(|size| 1 << size.clamp(1, 64).ilog2()),
         }
     }
 }
 
-fn cheap_buffers(launch: &Launch) -> u64 {
-    let is_cheap = |&(kind, at): &(ArgumentKind, usize)| {
+/// A bit for each argument that is a buffer whose address and size pass `test`.
+fn buffers_where(launch: &Launch, test: impl Fn(u64, u64) -> bool) -> u64 {
+    let passes = |&(kind, at): &(ArgumentKind, usize)| {
         let bytes = launch.arguments.buffer_bytes(at).filter(|_| kind == ArgumentKind::Pointer(Space::Global));
-        bytes.is_some_and(|bytes| {
-            bytes as u64 <= launch.range.items().min(COPY_BYTES_LIMIT) && launch.arguments.words[at].is_multiple_of(4)
-        })
+        bytes.is_some_and(|bytes| test(launch.arguments.words[at], bytes as u64))
     };
-    launch
-        .kernel
-        .layout
-        .places
-        .iter()
-        .take(64)
-        .enumerate()
-        .map(|(number, place)| u64::from(is_cheap(place)) << number)
-        .sum()
+    (0..64).zip(&launch.kernel.layout.places).map(|(number, place)| u64::from(passes(place)) << number).sum()
+}
+
+fn cheap_buffers(launch: &Launch) -> u64 {
+    buffers_where(launch, |address, bytes| bytes <= launch.range.items().min(COPY_BYTES_LIMIT) && address % 4 == 0)
+}
+
+fn uncached_buffers(launch: &Launch) -> u64 {
+    let items = launch.range.items();
+    if items < FEWEST_UNCACHED_ITEMS || !launch.arguments.are_disjoint() {
+        return 0;
+    }
+    let sizes = launch.kernel.layout.places.iter().filter_map(|&(_, at)| launch.arguments.buffer_bytes(at));
+    let touched: u64 = sizes.map(|bytes| items.saturating_mul(BYTES_PER_ITEM).min(bytes as u64)).sum();
+    let cache = crate::host::processor().cache_bytes;
+    buffers_where(launch, |_, bytes| touched >= 2 * cache && bytes >= cache / 4)
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

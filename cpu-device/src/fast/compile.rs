@@ -1,6 +1,8 @@
 //! The way from a kernel's IR to a variant's machine code.
 
-use kernel_ir::passes::{Effort, Inliner, bind_context, copy, inline, optimise, pass_context, prune, unshare_tallies};
+use kernel_ir::passes::{
+    Effort, Inliner, bind_context, copy, inline, optimise, pass_context, prune, streamable, unshare_tallies,
+};
 use kernel_ir::vectorise::Remark;
 use kernel_ir::workgroup::{Plan, SubGroups, group_function};
 use kernel_ir::{Builder, Func, Function, Type};
@@ -65,6 +67,9 @@ pub(super) fn lower(kernel: &Kernel, assumptions: &Assumptions, backend: Backend
     pass_context(&mut item, &linked.library);
     let callees = remaining_callees(linked, &item, assumptions.effort());
     let merges = assumptions.merges_groups(kernel);
+    // Each call ends by waiting for what it has streamed, which a small group would not repay.
+    let uncached = assumptions.shape.filter(|_| merges && backend != Backend::Cranelift).map(|it| it.uncached_buffers);
+    item.facts.streamed_params = uncached.filter(|&bits| bits != 0).map_or(0, |bits| streamable(&item, bits));
     let mut remarks = Vec::new();
     let group = group_function(item, &linked.library.module, &plan(kernel, assumptions, merges, backend), &mut remarks);
     if group.function.slots.values().map(|slot| u64::from(slot.bytes)).sum::<u64>() > FRAME_BYTES_LIMIT {

@@ -262,6 +262,14 @@ impl Splitter<'_> {
                 memory::store(&mut self.b, &vector, address, access);
                 None
             }
+            (Op::Stream, &[address, vector]) => {
+                let (address, vector) = (self.scalar(address), self.vector(vector));
+                for ((offset, _), &register) in memory::extents(vector.ty, vector.per).zip(&vector.values) {
+                    let address = self.b.ptr_add_imm(address, offset);
+                    self.b.emit(op, ty, &[address, register]);
+                }
+                None
+            }
             (Op::MaskedStore(_), &[address, vector, mask]) => {
                 let vector = self.vector(vector);
                 for ((address, mask), register) in

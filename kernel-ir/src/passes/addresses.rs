@@ -9,6 +9,8 @@ use crate::{Access, AtomicOp, BinaryOp, Builder, CastOp, Function, Op, Space, Ty
 /// The largest constant, in elements or bytes, that is taken out of an index. [`Facts::small_objects`](crate::Facts)
 /// leaves room for it.
 const CONSTANT_LIMIT: u64 = 1 << 24;
+/// With more stores than this, writing past the cache is slower.
+const STREAM_LIMIT: usize = 4;
 
 /// Turns `p[i + 1]` into `(p + i)[1]` for a 32-bit `i`, so that neighbouring accesses share their address. That is
 /// exact if the access is in bounds and the object is small.
@@ -74,6 +76,28 @@ pub fn mark_unwritten(function: &mut Function) {
             function.values[value].op = Op::Load(Access { space: Space::Constant, ..access });
         }
     }
+}
+
+/// Which of the parameters in the bit set `candidates` point to buffers that the kernel does nothing with but store to.
+pub fn streamable(function: &Function, candidates: u64) -> u64 {
+    let is_output = |&value: &Value| matches!(function.op(value), Op::Store(access) if access.space == Space::Global);
+    if function.insts().filter(is_output).count() > STREAM_LIMIT {
+        return 0;
+    }
+    let objects = Objects::new(function, &Flow::new(function).order);
+    let read_by = |value: Value| match function.op(value) {
+        Op::Load(Access { space: Space::Private | Space::Local | Space::Constant, .. }) => 0,
+        Op::Load(_) => match objects.of(function, function.args(value)[0]) {
+            Object::Unknown => u64::MAX,
+            object => {
+                (0..64).zip(function.params()).map(|(at, &it)| u64::from(object == Object::Param(it)) << at).sum()
+            }
+        },
+        Op::Store(_) | Op::CallHost(_) | Op::Zero { .. } | Op::Copy { from: Space::Private, .. } => 0,
+        op if op.is_pure() => 0,
+        _ => u64::MAX,
+    };
+    function.insts().fold(candidates, |left, value| left & !read_by(value))
 }
 
 /// Finds which of the `candidates` among the parameters point to buffers that the kernel only adds 32-bit integers

@@ -22,7 +22,7 @@ mod scalarise;
 mod sink;
 mod unroll;
 
-pub use addresses::{mark_unwritten, peel_index_constants, unshare_tallies};
+pub use addresses::{mark_unwritten, peel_index_constants, streamable, unshare_tallies};
 pub use atomics::expand_atomics;
 pub(crate) use atomics::update_atomically;
 pub use context::{Locals, bind_context, pass_context};

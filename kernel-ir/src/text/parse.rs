@@ -148,6 +148,7 @@ impl<'a> Reader<'a> {
                 Op::Build,
                 Op::MaskBits,
                 Op::LookUp,
+                Op::Stream,
                 Op::AllLanes,
                 Op::Agreed,
                 Op::Prefetch,

@@ -10,6 +10,7 @@ use crate::{Access, BinaryOp, Comparison, Edge, Op, Space, Type, UnaryOp, Value}
 pub(super) const SPARSEST_SPAN: u64 = 4;
 /// No system's pages are smaller.
 const PAGE_BYTES: i64 = 4096;
+const LINE_BYTES: u32 = 64;
 
 /// An access that may reach into a neighbouring object, which the optimiser must not reason about.
 const AROUND: Access = Access { volatile: true, ..Access::to(Space::Local) };
@@ -244,7 +245,22 @@ impl Vectoriser<'_> {
         if blends {
             return self.either(run.is_linear, true, |this| this.blended_store(&run, vector), one_by_one);
         }
-        let whole = |this: &mut Self| this.dense_store(run.first, vector, run.stride, access);
+        let fills_lines = run.stride > 0 && self.b.ty(vector).bytes().is_multiple_of(LINE_BYTES);
+        let streams = fills_lines && self.is_streamed(address);
+        let whole = |this: &mut Self| {
+            let cached = |this: &mut Self| this.dense_store(run.first, vector, run.stride, access);
+            if !streams {
+                return cached(this);
+            }
+            let start = this.b.bitcast(Type::I64, run.first);
+            let in_line = this.b.binary_imm(BinaryOp::And, start, i64::from(LINE_BYTES) - 1);
+            let is_aligned = this.b.compare_imm(Comparison::Eq, in_line, 0);
+            let streamed = |this: &mut Self| {
+                this.b.emit(Op::Stream, Type::VOID, &[run.first, vector]);
+                None
+            };
+            this.either(is_aligned, false, streamed, cached)
+        };
         self.either(run.is_whole, self.mask.is_none(), whole, |this| {
             let Some(mask) = mask else { return one_by_one(this) };
             let masked = |this: &mut Self| {
@@ -253,6 +269,14 @@ impl Vectoriser<'_> {
             };
             this.either(run.is_linear, true, masked, one_by_one)
         })
+    }
+
+    fn is_streamed(&self, address: Value) -> bool {
+        let source = self.source;
+        let moved_from = |&pointer: &Value| (source.op(pointer) == Op::PtrAdd).then(|| source.args(pointer)[0]);
+        let base = std::iter::successors(Some(address), moved_from).last();
+        let number = source.params().iter().take(64).position(|&param| Some(param) == base);
+        number.is_some_and(|number| source.facts.streamed_params >> number & 1 == 1)
     }
 
     fn scatter(&mut self, value: Value, access: Access) -> Option<Value> {

@@ -16,6 +16,7 @@ const ROW_LIMIT: i64 = 1 << 40;
 const SHORT_STRETCH: i64 = 16;
 /// A run of this many work-items repays aligning its gangs.
 const LONG_RUN: i64 = 192;
+const WORDS_IN_LINE: u16 = 16;
 
 pub(super) fn drive(signature: Function, regions: Regions, context: &Context<'_>, remarks: &mut Vec<Remark>) -> Group {
     let mut b = Builder::numbered(signature);
@@ -419,10 +420,9 @@ impl Driver<'_> {
         }
     }
 
-    /// Whether a long run that starts at `offset` should first get to where whole vectors are aligned, and where that is.
+    /// Whether a long run that starts at `offset` should first get to where a cache line is likely to start, and where that is.
     fn realignment(&mut self, versions: &Versions<'_>, offset: Value, end: Value) -> (Value, Value) {
-        let words = self.context.plan.target.map_or(1, |target| target.vector_bytes as u16 / 4);
-        let alignment = i64::from(words.clamp(versions.narrow, versions.wide));
+        let alignment = i64::from(WORDS_IN_LINE.clamp(versions.narrow, versions.wide));
         let above = self.b.binary_imm(Add, offset, alignment - 1);
         let (aligned, left) = (self.b.binary_imm(And, above, -alignment), self.b.sub(end, offset));
         let long = self.b.int(Type::I64, LONG_RUN.max(2 * i64::from(versions.wide)));

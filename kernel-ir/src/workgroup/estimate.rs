@@ -43,7 +43,7 @@ fn timing(function: &Function, value: Value, is_in_loop: bool) -> (Unit, f32, f3
             (Unit::Memory, 1.2, 6.0)
         }
         Op::Load(_) | Op::MaskedLoad(_) => (Unit::Memory, if ty.is_vector() || ty.is_float() { 0.5 } else { 0.4 }, 6.0),
-        Op::Store(_) | Op::Atomic(..) => (Unit::Memory, 0.8, 1.0),
+        Op::Store(_) | Op::Stream | Op::Atomic(..) => (Unit::Memory, 0.8, 1.0),
         Op::MaskedStore(_) => (Unit::Vector, 6.0, 1.0),
         Op::Binary(BinaryOp::FDiv) | Op::Unary(UnaryOp::Sqrt) => (Unit::Vector, 3.5, 14.0),
         Op::Shuffle(_) | Op::Pack { .. } | Op::Insert(_) | Op::Extract(_) | Op::MaskBits => (Unit::Vector, 0.5, 2.0),

@@ -4,7 +4,7 @@
 //! asked for its register and is left out.
 
 use iced_x86::Code;
-use iced_x86::Mnemonic::{self, Mov, Vmovsd, Vmovss, Vmovups, Vxorps};
+use iced_x86::Mnemonic::{self, Mov, Vmovntps, Vmovsd, Vmovss, Vmovups, Vxorps};
 use kernel_ir::analysis::Loops;
 use kernel_ir::{BinaryOp, Block, CastOp, Function, Op, SecondaryMap, Slot, Terminator, Type, Value};
 use regalloc2::{Operand, RegClass, VReg};
@@ -346,7 +346,12 @@ impl Selector<'_> {
                 let condition = self.flags(*condition);
                 self.push(Kind::Branch([condition, condition.opposite()].map(|condition| condition.jump())), &[]);
             }
-            Terminator::Return(_) => self.push(Kind::Return, &[]),
+            Terminator::Return(_) => {
+                if source.facts.streamed_params != 0 {
+                    self.emit(Code::Sfence, &[]);
+                }
+                self.push(Kind::Return, &[]);
+            }
         }
         let mut backward: Vec<Inst> = self.pending.drain(..).rev().collect();
         for &value in data.insts.iter().rev() {
@@ -390,6 +395,11 @@ impl Selector<'_> {
             Op::Load(_) => Some(self.load(ty, args[0])),
             Op::Store(_) => {
                 self.store(args[0], args[1]);
+                None
+            }
+            Op::Stream => {
+                let args = [self.address(args[0]), self.used(args[1])];
+                self.emit(Vmovntps, &args);
                 None
             }
             Op::MaskedLoad(_) => Some(self.masked_load(ty, args[0], args[1])),
