@@ -218,13 +218,13 @@ class Subscript(gdb.xmethod.XMethodWorker):
     def get_arg_types(self) -> gdb.Type:
         return self.index_type
 
-    def get_result_type(self, *arguments: Any) -> gdb.Type:
+    def get_result_type(self, *arguments: gdb.Value) -> gdb.Type:
         return arguments[0]["MData"].type.strip_typedefs().target()
 
-    def __call__(self, *arguments: Any) -> gdb.Value:
+    def __call__(self, *arguments: gdb.Value) -> gdb.Value:
         accessor, index = arguments
         if index.type.strip_typedefs().code != gdb.TYPE_CODE_STRUCT:
-            return accessor["MData"][index]
+            return accessor["MData"][int(index)]
         position, extents = 0, accessor["impl"]["MemRange"]["common_array"]
         for dimension in range(extents.type.range()[1] + 1):
             position = position * int(extents[dimension]) + int(index["common_array"][dimension])

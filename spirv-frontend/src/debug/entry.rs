@@ -7,6 +7,8 @@ use crate::instruction::{Id, Instruction, literal};
 
 /// The longest name or path that is kept whole.
 const TEXT_WORDS: usize = 1024;
+/// The same for an item of a list, which may name one string many times over.
+const ITEM_WORDS: usize = 64;
 
 /// They share their opcodes, and all but a few lists of operands.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -77,9 +79,18 @@ impl<'a> Entry<'a> {
     pub fn text(&self, index: usize) -> Option<String> {
         text(self.definition(index)?)
     }
+
+    /// The name of a member, an enumerator or a template's parameter.
+    pub fn item_name(&self, index: usize) -> Option<String> {
+        first_words(self.definition(index)?, ITEM_WORDS)
+    }
 }
 
 pub(super) fn text(string: Instruction<'_>) -> Option<String> {
-    let operands = &string.operands[..string.operands.len().min(TEXT_WORDS)];
+    first_words(string, TEXT_WORDS)
+}
+
+fn first_words(string: Instruction<'_>, count: usize) -> Option<String> {
+    let operands = &string.operands[..string.operands.len().min(count)];
     Some(Instruction { operands, ..string }.string(0)).filter(|text| string.op == Op::String && !text.is_empty())
 }

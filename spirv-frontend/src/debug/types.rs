@@ -65,7 +65,7 @@ impl<'a> Describer<'a> {
 
     fn template_argument(&mut self, info: &mut DebugInfo, entry: Entry<'a>) -> Option<TemplateArgument> {
         let ty = self.describe(info, entry.word(1).filter(|_| entry.op == Some(DebugTypeTemplateParameter))?, 0)?.ty;
-        Some(TemplateArgument { name: entry.text(0).unwrap_or_default(), ty, value: entry.constant(2) })
+        Some(TemplateArgument { name: entry.item_name(0).unwrap_or_default(), ty, value: entry.constant(2) })
     }
 
     fn describe(&mut self, info: &mut DebugInfo, id: Id, below: u32) -> Option<Described> {
@@ -132,7 +132,8 @@ impl<'a> Describer<'a> {
                 let base = underlying.map_or_else(|| info.types.push(int()), |(base, _)| base);
                 let SourceTypeData::Scalar { scalar, signed, .. } = info.types[base] else { return None };
                 let value = |at| entry.constant(at).map(|bits| if signed { scalar.signed(bits) } else { bits as i64 });
-                let values = (8..entry.len()).step_by(2).filter_map(|at| entry.text(at + 1).zip(value(at))).collect();
+                let values =
+                    (8..entry.len()).step_by(2).filter_map(|at| entry.item_name(at + 1).zip(value(at))).collect();
                 let data = SourceTypeData::Enum { name: self.qualified_name(entry), base, values };
                 leaf(info.types.push(data), scalar.bytes().into())
             }
@@ -189,7 +190,7 @@ impl<'a> Describer<'a> {
         let is_narrow = !is_base && described.record.is_none() && (1..8 * described.bytes.min(8)).contains(&width);
         let unit = if is_narrow { 8 * described.bytes } else { 8 };
         let bits = is_narrow.then_some(BitField { start: (start % unit) as u8, width: width as u8 });
-        let (name, offset) = (entry.text(0).filter(|_| !is_base), start / unit * unit / 8);
+        let (name, offset) = (entry.item_name(0).filter(|_| !is_base), start / unit * unit / 8);
         (offset < limits::OBJECT_BYTES).then_some((Member { name, ty: described.ty, offset, is_base, bits }, described))
     }
 
