@@ -54,6 +54,39 @@ fn phis_of_structs_are_taken_all_at_once() {
 }
 
 #[test]
+fn vectors_of_conditions_pass_through_calls_variables_and_tangled_loops() {
+    let globals = "%longs = OpTypeVector %long 8\n%bools = OpTypeVector %bool 8\n%none = OpConstantNull %longs
+        %steps = OpConstantComposite %longs %zero %one %two %three %three %two %one %zero
+        %private_bools = OpTypePointer Function %bools\n%comparison = OpTypeFunction %bools %long
+        %differs = OpFunction %bools DontInline %comparison\n%from = OpFunctionParameter %long\n%start = OpLabel
+        %first = OpCompositeInsert %longs %from %none 0
+        %all = OpVectorShuffle %longs %first %none 0 0 0 0 0 0 0 0
+        %is_other = OpINotEqual %bools %steps %all
+        OpReturnValue %is_other\nOpFunctionEnd";
+    let body = "%variable = OpVariable %private_bools Function
+        OpBranch %calls\n%calls = OpLabel
+        %not_x = OpFunctionCall %bools %differs %x
+        %not_three = OpFunctionCall %bools %differs %three
+        OpStore %variable %not_three
+        %is_two = OpIEqual %bool %x %two
+        OpBranchConditional %is_two %left %right
+        %left = OpLabel\nOpBranch %right
+        %right = OpLabel
+        %is_zero = OpIEqual %bool %x %zero
+        OpBranchConditional %is_zero %left %end
+        %end = OpLabel
+        OpControlBarrier %sub_group %sub_group %relaxed
+        %loaded = OpLoad %bools %variable
+        %stored = OpLogicalAnd %bools %not_three %loaded
+        %neither = OpLogicalAnd %bools %not_x %stored
+        %kept = OpSelect %longs %neither %steps %none\n";
+    let globals = "%sub_group = OpConstant %int 3\n%relaxed = OpConstant %int 0\n".to_owned() + globals;
+    let lanes: String = (1..7).map(|lane| format!("%lane{lane} = OpCompositeExtract %long %kept {lane}\n")).collect();
+    let body = format!("{body}{lanes}{}", giving("%lane1 %lane2 %lane3 %lane4 %lane5 %lane6"));
+    assert_eq!([1, 2].map(|x| run(&module("", &globals, &body), x)), [[0, 2, 0, 0, 2, 0], [1, 0, 0, 0, 0, 1]]);
+}
+
+#[test]
 fn a_switch_passes_values_to_phis() {
     let body = "OpSwitch %x %end 1 %other 2 %end 0x100000001 %other
         %other = OpLabel

@@ -22,10 +22,25 @@ pub(super) fn expand(function: &mut Function, target: &Target) {
                 let value = expander.b.int(bytes_type(bytes), 0);
                 expander.store(destination, value, space)
             }
+            // Masks come in many widths, but memory has a byte for each condition.
+            (Op::Load(access), &[address]) if is_mask(inst.ty) => {
+                let bytes = expander.b.load(inst.ty.with_scalar(Scalar::I8), address, access);
+                let zero = expander.b.int(expander.b.ty(bytes), 0);
+                Edit::Replace(expander.emit(Op::Compare(Comparison::Ne), inst.ty, &[bytes, zero]))
+            }
+            (Op::Store(access), &[address, mask]) if is_mask(expander.b.ty(mask)) => {
+                let bytes = expander.cast(CastOp::ZExt, Scalar::I8, mask);
+                expander.b.store(address, bytes, access);
+                Edit::Remove
+            }
             (Op::Agreed, &[value]) => Edit::Replace(value),
             (op, args) => expander.expansion(op, inst.ty, args).into(),
         }
     });
+}
+
+fn is_mask(ty: Type) -> bool {
+    ty.is_bool() && ty.is_vector()
 }
 
 fn bytes_type(bytes: u32) -> Type {

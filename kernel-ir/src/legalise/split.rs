@@ -144,7 +144,7 @@ impl Splitter<'_> {
                     Terminator::Branch(self.scalar(*condition), edges)
                 }
                 (&Terminator::Return(Some(value)), Some(address)) => {
-                    let vector = self.vector(value);
+                    let vector = self.plain(value, self.physical(self.source.ty(value)).scalar);
                     memory::store(&mut self.b, &vector, address, Access::to(Space::Private));
                     Terminator::Return(None)
                 }
@@ -230,7 +230,8 @@ impl Splitter<'_> {
             let result = self.b.emit(op, only, &args);
             return self.receive(value, [result][..].into());
         }
-        let (ty, address) = (self.physical(ty), self.b.temporary(ty.bytes(), 16));
+        let ty = self.physical(ty);
+        let address = self.b.temporary(ty.bytes(), 16);
         args.push(address);
         self.b.emit(op, Type::VOID, &args);
         let per = self.target.lanes_per_register(ty);
