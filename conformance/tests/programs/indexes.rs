@@ -64,7 +64,8 @@ fn check(context: &Context, seed: u64) {
     let rng = &mut Rng::with_seed(seed);
     let (w, h, radius) = (pick(rng, &[24, 64, 200, 256]), pick(rng, &[8, 56, 80]), rng.i32(0..3));
     let (element, size) = pick(rng, &[("uchar", 1), ("ushort", 2), ("uint", 4), ("uint", 4), ("ulong", 8)]);
-    let write = pick(rng, &WRITES);
+    let (write, transposes) = (pick(rng, &WRITES), seed.is_multiple_of(4));
+    let target = if transposes { "place * h + y" } else { "2 * y * w + place" };
     let tap = |_| ([pick(rng, &TESTS), pick(rng, &TESTS)], [pick(rng, &READS), pick(rng, &READS[..6])], rng.bool());
     let taps: Vec<_> = (0..1 + seed % 3).map(tap).collect();
 
@@ -82,7 +83,7 @@ fn check(context: &Context, seed: u64) {
             int x = get_global_id(0), y = get_global_id(1);
             {element} sum = 1;
             {body}{}
-            out[2 * y * w + place] = sum;
+            out[{target}] = sum;
         }}",
         applied("place", write.0, ["x", "0", "w"])
     );
@@ -99,7 +100,9 @@ fn check(context: &Context, seed: u64) {
                 sum = sum.wrapping_mul(3).wrapping_add(read(row.1(y, -k, h) * w + column.1(x, k, w)));
             }
         }
-        expected[bytes_of(2 * y * w + write.1(x, 0, w))].copy_from_slice(&sum.to_le_bytes()[..size as usize]);
+        let place = write.1(x, 0, w);
+        let target = if transposes { place * h + y } else { 2 * y * w + place };
+        expected[bytes_of(target)].copy_from_slice(&sum.to_le_bytes()[..size as usize]);
     }
 
     let (input, output) = (context.buffer(&input), context.zeros::<u8>(expected.len()));

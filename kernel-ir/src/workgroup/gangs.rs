@@ -286,13 +286,41 @@ impl<'a> Versions<'a> {
         }
     }
 
-    /// Whether several rows would have something to share.
-    fn may_jam(&self, gang: &Function) -> bool {
-        let plan = self.context.plan;
-        let is_numbered = self.privatises || plan.extents[usize::from(self.context.axis)].is_some();
-        let has_chains =
-            gang.insts().filter(|&value| gang.op(value) == Op::Fma).count() >= 8 || !Loops::new(gang).is_empty();
-        is_numbered && has_chains && gang.size() < JAM_SIZE_LIMIT
+    /// The function that runs `gang`, which is `prepared` at this `width`, in several rows at once, if those would have
+    /// something to share.
+    fn in_rows(&self, prepared: &Function, gang: &Function, width: u16, rows: u16) -> Option<Function> {
+        let is_numbered = self.privatises || self.context.plan.extents[usize::from(self.context.axis)].is_some();
+        if !is_numbered || gang.size() >= JAM_SIZE_LIMIT * usize::from(width.div_ceil(8)) {
+            return None;
+        }
+        let has_loops = !Loops::new(gang).is_empty();
+        if !has_loops && self.walks_columns(prepared) {
+            // The rows' accesses to a column are neighbours, which vectorising then joins and transposes.
+            let mut jammed = jam(prepared, self.rows(rows))?;
+            peel_index_constants(&mut jammed);
+            tidy(&mut jammed);
+            return Some(self.vectorised(&jammed, width, &mut Vec::new()));
+        }
+        let has_chains = has_loops || gang.insts().filter(|&value| gang.op(value) == Op::Fma).count() >= 8;
+        has_chains.then(|| jam(gang, self.rows(rows)))?
+    }
+
+    /// Whether an access lies far from its neighbour's, and next to the one in the row below.
+    fn walks_columns(&self, function: &Function) -> bool {
+        let (mut function, context) = (function.clone(), self.context);
+        let along = context.shapes(&mut function, Some(context.axis), 8);
+        let is_far = |&value: &Value| {
+            matches!(function.op(value), Op::Load(_) | Op::Store(_))
+                && along.of(function.args(value)[0]).stride().is_some_and(|stride| stride.unsigned_abs() > 16)
+        };
+        let far: Vec<Value> = function.insts().filter(is_far).collect();
+        let down = (!far.is_empty()).then(|| context.shapes(&mut function, Some(context.across()[0] as u8), 8));
+        down.is_some_and(|down| {
+            far.iter().any(|&access| {
+                let args = function.args(access);
+                down.of(args[0]).stride() == Some(function.ty(*args.get(1).unwrap_or(&access)).bytes().into())
+            })
+        })
     }
 
     /// Finds how many work-items keep the machine busy, and fit in its registers and in a row.
@@ -309,10 +337,9 @@ impl<'a> Versions<'a> {
             ((target.vector_bytes / bytes).min(typical[usize::from(self.context.axis)]).max(1) as u16).max(narrow);
         let filled = 1 << filled.ilog2();
         let gang = self.vectorised(&function, filled, &mut Vec::new());
-        let depths = [2, 4]
-            .into_iter()
-            .filter(|&rows| u32::from(rows) <= typical[self.context.across()[0]] && self.may_jam(&gang));
-        let jammed = depths.filter_map(|rows| Some((rows, self.estimate(&jam(&gang, self.rows(rows))?, target))));
+        let depths = [2, 4].into_iter().filter(|&rows| u32::from(rows) <= typical[self.context.across()[0]]);
+        let jammed = depths
+            .filter_map(|rows| Some((rows, self.estimate(&self.in_rows(&function, &gang, filled, rows)?, target))));
         let estimates: Vec<_> = [(1, self.estimate(&gang, target))].into_iter().chain(jammed).collect();
         // Work-items that walk rows of their own each keep a line in the cache, and rows a page apart share few places.
         let streams = match self.longest_stride(&function, |stride| stride >= 4 * CACHE_LINE) {
@@ -376,7 +403,8 @@ impl<'a> Versions<'a> {
 
     /// The function for a gang in several rows at once, if there is one.
     pub fn jammed(&mut self, part: Part, width: u16, rows: u16) -> Option<Function> {
-        (rows > 1 && width > 1 && part == Part::Interior).then(|| jam(&self.get(part, width), self.rows(rows)))?
+        let gang = (rows > 1 && width > 1 && part == Part::Interior).then(|| self.get(part, width))?;
+        self.in_rows(self.prepared.as_ref()?, &gang, width, rows)
     }
 
     pub fn get(&mut self, part: Part, width: u16) -> Rc<Function> {
