@@ -1,21 +1,15 @@
-//! Turns conditions on ids into loop bounds.
-//!
-//! `i < n`, `clamp(x - 1, 0, w - 1)` and their like go one way for a run of neighbouring work-items: the *interior* of
-//! a row. This finds them, makes a copy of the region in which they are decided, and a function that says where the
-//! run is. Which way each goes is a guess. A wrong one costs time only, since the interior is then empty. So it is in
-//! the first and last few rows, if the same tests are made of the row's own id.
+//! Finds the tests, clamps and divisions of ids, and guesses which way each goes.
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
+use super::has_own_effect;
 use crate::BinaryOp::*;
 use crate::Comparison::*;
-use crate::passes::{Counter, Effort, Rules, copy, counters, optimise};
+use crate::passes::{Counter, counters};
 use crate::vectorise::Shapes;
-use crate::{Block, Builder, CastOp, Comparison, Function, Op, Query, Range, Scalar, Terminator, Type, Value, Values};
+use crate::{Block, CastOp, Function, Op, Query, Range, Terminator, Type, Value};
 
-/// Far beyond any row, and far from overflowing.
-const FAR: i64 = 1 << 60;
 /// A constant up to this is taken for the near edge of a row, and anything else for the far edge.
 const NEAR_EDGE: i64 = 16;
 /// The most conditions that are decided.
@@ -24,67 +18,8 @@ const SHORTEST_PERIOD: i64 = 24;
 /// A test of the row is decided if it goes the other way in no more than one row in this many.
 const EDGE_ROW_RARITY: i64 = 24;
 
-pub(super) struct Interior {
-    pub function: Function,
-    /// Takes the region's parameters and the ids of a row's first work-item. Gives an `I64` vector of offsets in the
-    /// row: where the interior starts and ends, from where on work-items have no effect of their own, and how far all
-    /// that holds.
-    pub bounds: Function,
-    /// The kernel divides its id, as in `y = i / w`, so the bounds hold only until the quotient changes.
-    pub is_periodic: bool,
-    /// Outside the interior, an index changes its pattern, which no mask can follow.
-    pub bends_indexes: bool,
-}
-
-/// `state` is the parameter through which a region writes what is the same for every work-item. Without `tests_rows`,
-/// the bounds are more often constants.
-pub(super) fn interior(region: &Function, shapes: &Shapes, state: Option<Value>, tests_rows: bool) -> Option<Interior> {
-    let mut finder = Finder::new(region, shapes);
-    finder.find(tests_rows);
-    if finder.decisions.is_empty() {
-        return None;
-    }
-    let gate = finder.gate(state);
-    let mut b = Builder::numbered(region.successor(&region.param_types(), Type::new(Scalar::I64, 4)));
-    let (start, end) = (b.int(Type::I64, 0), b.int(Type::I64, FAR));
-    let mut solver = Solver { b, finder: &finder, copies: FxHashMap::default(), start, end, is_exact: true };
-    let (quotients, others): (Vec<&Decision>, Vec<_>) =
-        finder.decisions.iter().partition(|decision| matches!(decision.outcome, Outcome::SameQuotient));
-    quotients.iter().for_each(|decision| solver.require_quotient(decision.value));
-    let period_end = std::mem::replace(&mut solver.end, end);
-    solver.is_exact = true;
-    solver.copies.clear();
-    gate.iter().for_each(|decision| solver.require(decision));
-    let useful_end = if solver.is_exact { solver.end } else { end };
-    (solver.start, solver.end) = (start, period_end);
-    solver.copies.clear();
-    others.iter().for_each(|decision| solver.require(decision));
-    let bounds = solver.b.build(&[solver.start, solver.end, useful_end, period_end]);
-    solver.b.ret(Some(bounds));
-
-    let mut function = copy(
-        region,
-        &mut Decided(finder.decisions.iter().map(|decision| (decision.value, decision.outcome)).collect()),
-    );
-    optimise(&mut function, Effort::Full, &mut ());
-    let bends_indexes = finder
-        .decisions
-        .iter()
-        .filter(|decision| finder.stride(decision.linear) != 0)
-        .any(|decision| !matches!(decision.outcome, Outcome::Truth(_)) || finder.selects.contains(&decision.value));
-    Some(Interior { function, bounds: solver.b.finish(), is_periodic: !quotients.is_empty(), bends_indexes })
-}
-
-/// Whether a block does anything but write the shared `state`.
-pub(super) fn has_own_effect(region: &Function, block: Block, state: Option<Value>) -> bool {
-    region.blocks[block].insts.iter().any(|&value| match region.op(value) {
-        Op::Store(_) => Some(region.split_address(region.args(value)[0]).0) != state,
-        op => op.has_effect(),
-    })
-}
-
 #[derive(Clone, Copy)]
-enum Outcome {
+pub(super) enum Outcome {
     Truth(bool),
     Operand(usize),
     /// The first operand plus this.
@@ -93,52 +28,27 @@ enum Outcome {
     SameQuotient,
 }
 
-struct Decided(FxHashMap<Value, Outcome>);
-
-impl Rules for Decided {
-    fn inst(&mut self, b: &mut Builder, source: &Function, value: Value, args: &[Value]) -> Option<Value> {
-        Some(match *self.0.get(&value)? {
-            Outcome::Truth(truth) => b.boolean(truth),
-            Outcome::Operand(index) => args[index],
-            Outcome::SameQuotient => {
-                let quotient = b.binary(UDiv, args[0], args[1]);
-                let quotient = b.emit(Op::Agreed, b.ty(quotient), &[quotient]);
-                if matches!(source.op(value), Op::Binary(SDiv | UDiv)) {
-                    return Some(quotient);
-                }
-                let whole = b.mul(quotient, args[1]);
-                let (next, remainder) = (b.values.next_key(), b.sub(args[0], whole));
-                if remainder >= next {
-                    b.ranges[remainder] = Some(Range { min: 0, max: b.range(args[1]).max.max(1) - 1 });
-                }
-                remainder
-            }
-            Outcome::Offset(offset) => b.binary_imm(Add, args[0], offset),
-        })
-    }
-}
-
 #[derive(Clone, Copy)]
-enum Bound {
+pub(super) enum Bound {
     Value(Value),
     Constant(i64),
 }
 
 /// `value` has its `outcome` wherever `linear` is on one side of `bound`, in all the decisions about it.
 #[derive(Clone, Copy)]
-struct Decision {
-    value: Value,
-    outcome: Outcome,
-    linear: Value,
-    bound: Bound,
-    is_below: bool,
-    is_strict: bool,
-    signed: bool,
+pub(super) struct Decision {
+    pub value: Value,
+    pub outcome: Outcome,
+    pub linear: Value,
+    pub bound: Bound,
+    pub is_below: bool,
+    pub is_strict: bool,
+    pub signed: bool,
 }
 
 /// What an integer depends on.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-enum Form {
+pub(super) enum Form {
     /// Only on what is known before the row starts.
     Fixed,
     /// Also on the place in the row, by this stride. The stride may be zero if it depends on a loop's counter, which
@@ -148,21 +58,21 @@ enum Form {
     Other,
 }
 
-struct Finder<'a> {
-    region: &'a Function,
+pub(super) struct Finder<'a> {
+    pub region: &'a Function,
     shapes: &'a Shapes,
-    forms: SecondaryMap<Value, Form>,
-    counters: FxHashMap<Value, Counter>,
+    pub forms: SecondaryMap<Value, Form>,
+    pub counters: FxHashMap<Value, Counter>,
     /// The instructions that each block dominates, weighted by their loops.
     weights: SecondaryMap<Block, u64>,
     wishes: FxHashMap<Value, bool>,
     /// The conditions that choose between integers.
-    selects: Vec<Value>,
-    decisions: Vec<Decision>,
+    pub selects: Vec<Value>,
+    pub decisions: Vec<Decision>,
 }
 
 impl<'a> Finder<'a> {
-    fn new(region: &'a Function, shapes: &'a Shapes) -> Self {
+    pub fn new(region: &'a Function, shapes: &'a Shapes) -> Self {
         let (loops, homes) = (&shapes.loops, region.homes());
         let counters = loops
             .all()
@@ -274,7 +184,7 @@ impl<'a> Finder<'a> {
     }
 
     /// A branch is expected to go where there is more to do, and a selection to keep what varies.
-    fn find(&mut self, tests_rows: bool) {
+    pub fn find(&mut self, tests_rows: bool) {
         let (region, shapes) = (self.region, self.shapes);
         let mut loop_tests = Vec::new();
         for &block in &shapes.loops.order {
@@ -308,7 +218,7 @@ impl<'a> Finder<'a> {
         }
     }
 
-    fn stride(&self, value: Value) -> i64 {
+    pub fn stride(&self, value: Value) -> i64 {
         if let Form::Linear(stride, _) = self.forms[value] { stride } else { 0 }
     }
 
@@ -426,7 +336,7 @@ impl<'a> Finder<'a> {
     }
 
     /// The decided conditions that a work-item must meet to have any effect of its own.
-    fn gate(&mut self, state: Option<Value>) -> Vec<Decision> {
+    pub fn gate(&mut self, state: Option<Value>) -> Vec<Decision> {
         let (region, loops) = (self.region, &self.shapes.loops);
         let Terminator::Branch(condition, edges) = &region.blocks[Function::ENTRY].terminator else {
             return Vec::new();
@@ -446,143 +356,5 @@ impl<'a> Finder<'a> {
             _ => None,
         };
         self.decisions.iter().filter(|decision| self.stride(decision.linear) != 0).filter_map(needed).collect()
-    }
-}
-
-/// Narrows the run `start..end` of a row until every decision holds in it.
-struct Solver<'a> {
-    b: Builder,
-    finder: &'a Finder<'a>,
-    copies: FxHashMap<(Value, bool), Value>,
-    start: Value,
-    end: Value,
-    /// No margin for wrapping has been taken, so the decisions so far fail everywhere past the end.
-    is_exact: bool,
-}
-
-impl Solver<'_> {
-    /// `value` for the row's first work-item, with any counter at its first value or, if `at_last`, at its last.
-    fn evaluate(&mut self, value: Value, at_last: bool) -> Value {
-        let (region, form) = (self.finder.region, self.finder.forms[value]);
-        let at_last = at_last && matches!(form, Form::Linear(_, Some(_)));
-        if let Some(&copy) = self.copies.get(&(value, at_last)) {
-            return copy;
-        }
-        let inst = &region.values[value];
-        let copy = match (inst.op, self.finder.counters.get(&value)) {
-            (_, Some(counter)) if at_last => self.last_of(counter),
-            (_, Some(counter)) => self.evaluate(counter.first, false),
-            (Op::Param, _) => self.b.params()[region.params().iter().position(|&param| param == value).unwrap_or(0)],
-            (Op::Cast(cast @ (CastOp::SExt | CastOp::ZExt)), _) if form != Form::Fixed => {
-                let wide = self.unwrapped(inst.args[0], false, cast == CastOp::SExt);
-                self.b.resize_int(wide, inst.ty.scalar, true)
-            }
-            (op, _) => {
-                let args: Values = inst.args.iter().map(|&arg| self.evaluate(arg, at_last)).collect();
-                let op = self.b.import(region, op);
-                self.b.emit(op, inst.ty, &args)
-            }
-        };
-        self.copies.insert((value, at_last), copy);
-        copy
-    }
-
-    fn last_of(&mut self, counter: &Counter) -> Value {
-        let Some((comparison, limit)) = counter.limit else { unreachable!("only counters with limits are linear") };
-        let [first, limit, step] = [counter.first, limit, counter.step].map(|value| self.evaluate(value, false));
-        let below = self.b.binary_imm(Sub, limit, (comparison == SLt).into());
-        let last = self.b.binary(SMax, first, below);
-        let next = self.b.add(last, step);
-        self.demand(SLt, last, next);
-        last
-    }
-
-    /// Empties the run unless a comparison holds.
-    fn demand(&mut self, comparison: Comparison, x: Value, y: Value) {
-        let (holds, nothing) = (self.b.compare(comparison, x, y), self.b.int(Type::I64, 0));
-        self.is_exact &= self.b.constant(holds) == Some(1);
-        self.end = self.b.select(holds, self.end, nothing);
-    }
-
-    /// An `I64` from which `value` advances by its stride throughout the run, read as `signed` or not.
-    fn unwrapped(&mut self, value: Value, at_last: bool, signed: bool) -> Value {
-        let (region, stride, narrow) = (self.finder.region, self.finder.stride(value), self.evaluate(value, at_last));
-        let (first, scalar, range) =
-            (self.b.resize_int(narrow, Scalar::I64, true), region.ty(value).scalar, region.range(value));
-        let all = match (scalar, signed) {
-            (Scalar::I64, _) => Range { min: if signed { -FAR } else { 0 }, max: FAR },
-            (_, true) => Range::of_type(scalar),
-            _ => Range { min: 0, max: scalar.ones() as i64 },
-        };
-        let has_counter = matches!(self.finder.forms[value], Form::Linear(_, Some(_)));
-        let has_room = range.offset(stride, scalar).is_some() && range.is_within(all.min, all.max);
-        if has_room && !has_counter {
-            return first;
-        }
-        if scalar == Scalar::I64 {
-            let (centred, extent) = (self.b.binary_imm(Add, first, FAR), self.b.int(Type::I64, 2 * FAR));
-            self.demand(ULe, centred, extent);
-        }
-        self.is_exact = false;
-        for (bound, is_below) in
-            [(all.min, false), (all.max, true)].into_iter().filter(|&(_, is_below)| !signed || is_below == (stride > 0))
-        {
-            let bound = self.b.int(Type::I64, bound);
-            self.keep(first, stride, bound, is_below);
-        }
-        first
-    }
-
-    /// Keeps the work-items for which `first + stride * offset` is at most, or else at least, `bound`.
-    fn keep(&mut self, first: Value, stride: i64, bound: Value, is_below: bool) {
-        if stride == 0 {
-            let (low, high) = if is_below { (first, bound) } else { (bound, first) };
-            return self.demand(SLe, low, high);
-        }
-        let (size, ends) = (stride.abs(), is_below == (stride > 0));
-        let distance = if stride > 0 { self.b.sub(bound, first) } else { self.b.sub(first, bound) };
-        let mut distance = self.b.binary_imm(Add, distance, size - i64::from(!ends));
-        if size > 1 {
-            distance = self.b.binary_imm(SMax, distance, 0);
-        }
-        let offset = self.b.binary_imm(UDiv, distance, size);
-        if ends {
-            self.end = self.b.binary(SMin, self.end, offset);
-        } else {
-            self.start = self.b.binary(SMax, self.start, offset);
-        }
-    }
-
-    /// Ends the run where the quotient of a division changes.
-    fn require_quotient(&mut self, division: Value) {
-        let &[linear, divisor] = self.finder.region.args(division) else { return };
-        let (first, zero) = (self.unwrapped(linear, false, true), self.b.int(Type::I64, 0));
-        self.demand(SLe, zero, first);
-        let [dividend, divisor] = [linear, divisor].map(|operand| self.evaluate(operand, false));
-        let [remainder, divisor] = [self.b.binary(URem, dividend, divisor), divisor]
-            .map(|narrow| self.b.resize_int(narrow, Scalar::I64, true));
-        let left = self.b.sub(divisor, remainder);
-        self.demand(SLt, zero, divisor);
-        self.end = self.b.binary(SMin, self.end, left);
-    }
-
-    fn require(&mut self, decision: &Decision) {
-        let &Decision { linear, is_below, signed, .. } = decision;
-        let bound = match decision.bound {
-            Bound::Value(bound) => self.evaluate(bound, false),
-            Bound::Constant(bound) => self.b.int(Type::I64, bound),
-        };
-        let mut bound = self.b.resize_int(bound, Scalar::I64, signed);
-        bound = self.b.binary_imm(if signed { SMin } else { UMin }, bound, 2 * FAR);
-        bound = self.b.binary_imm(SMax, bound, -2 * FAR);
-        bound = self.b.binary_imm(if is_below { Sub } else { Add }, bound, decision.is_strict.into());
-        let mut first = self.unwrapped(linear, false, signed);
-        if let Form::Linear(_, Some((_, adds))) = self.finder.forms[linear] {
-            let last = self.unwrapped(linear, true, signed);
-            let (least, most) = if adds { (first, last) } else { (last, first) };
-            self.demand(SLe, least, most);
-            first = if is_below { most } else { least };
-        }
-        self.keep(first, self.finder.stride(linear), bound, is_below);
     }
 }
