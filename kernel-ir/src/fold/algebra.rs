@@ -149,6 +149,9 @@ fn high_half(b: &mut Builder, value: Value) -> Option<Value> {
 }
 
 fn without_constant(b: &mut Builder, op: BinaryOp, ty: Type, left: Value, right: Value) -> Option<Value> {
+    if let Some(remainder) = (op == Sub).then(|| remainder(b, left, right)).flatten() {
+        return Some(remainder);
+    }
     if matches!(op, Add | Sub) {
         if let Some((x, offset)) = b.as_binary_imm(Add, left).filter(|&(_, offset)| is_offset(offset)) {
             let sum = b.binary(op, x, right);
@@ -179,6 +182,14 @@ fn without_constant(b: &mut Builder, op: BinaryOp, ty: Type, left: Value, right:
         }
         _ => None,
     }
+}
+
+/// `x - x / n * n`, which is how LLVM writes a remainder where it has the quotient. A remainder has a range.
+fn remainder(b: &mut Builder, x: Value, multiple: Value) -> Option<Value> {
+    let (quotient, divisor) = as_scaled(b, multiple);
+    let is_quotient = |&(division, _): &(BinaryOp, BinaryOp)| b.as_binary_imm(division, quotient) == Some((x, divisor));
+    let (_, op) = [(SDiv, SRem), (UDiv, URem)].into_iter().find(is_quotient).filter(|_| divisor > 0)?;
+    Some(b.binary_imm(op, x, divisor))
 }
 
 /// An integer as another one, perhaps extended, times a constant.

@@ -83,6 +83,43 @@ pub fn counters(
     loops.carried(function, this).filter_map(counter).collect()
 }
 
+/// Turns LLVM's `counter < constant` before a step into the same test after it. Says whether any changed.
+pub fn test_after_steps(function: &mut Function) -> bool {
+    let (loops, homes) = (Loops::new(function), function.homes());
+    let mut changed = false;
+    for this in loops.all() {
+        let latch = loops.latch(this);
+        let &[test] = loops.flow.predecessors(latch) else { continue };
+        for counter in counters(function, &loops, &homes, this) {
+            let Terminator::Branch(condition, edges) = function.blocks[test].terminator.clone() else { continue };
+            let is_usable = edges[0].block == latch && homes[counter.next] != Some(latch);
+            let Some(limit) = limit_after_step(function, counter, condition).filter(|_| is_usable) else { continue };
+            with_builder(function, |b| {
+                b.switch_to(test);
+                let goes_on = b.compare_imm(Comparison::SLt, counter.next, limit);
+                b.terminate(Terminator::Branch(goes_on, edges));
+            });
+            changed = true;
+        }
+    }
+    changed
+}
+
+/// If `condition` is that the counter is below a constant, what it is then below after its step, which cannot overflow.
+fn limit_after_step(function: &Function, counter: Counter, condition: Value) -> Option<i64> {
+    let (Op::Compare(comparison), &[tested, limit]) = (function.op(condition), function.args(condition)) else {
+        return None;
+    };
+    let (scalar, first) = (function.ty(counter.param).scalar, function.range(counter.first));
+    let (step, limit) = (function.signed_constant(counter.step)?, function.signed_constant(limit)?);
+    let is_less = comparison == Comparison::SLt || comparison == Comparison::ULt && first.is_non_negative();
+    if !(is_less && tested == counter.param && scalar.is_int() && step > 0 && limit >= 0) {
+        return None;
+    }
+    let after = limit.checked_add(step)?;
+    Range { min: first.min, max: first.max.max(after) }.offset(step, scalar).map(|_| after)
+}
+
 /// Gives ranges to the counters that rise to a limit. Says whether any is new.
 pub fn bound_counters(function: &mut Function) -> bool {
     let (loops, homes) = (Loops::new(function), function.homes());

@@ -27,7 +27,7 @@ pub use atomics::expand_atomics;
 pub(crate) use atomics::update_atomically;
 pub use context::{Locals, bind_context, pass_context};
 pub use copy::{Rules, copy, inline};
-pub use counters::{Counter, bound_counters, counters, rebase_counters};
+pub use counters::{Counter, bound_counters, counters, rebase_counters, test_after_steps};
 pub use demote::{Cell, demote, demote_everything};
 pub use edit::{Edit, edit, edit_uses, prepend, with_builder};
 pub use flatten::flatten;
@@ -77,7 +77,8 @@ pub fn optimise(function: &mut Function, effort: Effort, rules: &mut impl Rules)
         changed |= promote(function);
         checked(function, "promote");
         if !changed && effort == Effort::Full {
-            changed = unroll(function, &mut budget) || hoist(function) | bound_counters(function) | flatten(function);
+            changed = unroll(function, &mut budget)
+                || test_after_steps(function) | hoist(function) | bound_counters(function) | flatten(function);
             checked(function, "loop passes");
         }
         if !changed {

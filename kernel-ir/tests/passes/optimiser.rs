@@ -157,3 +157,26 @@ fn llvms_spellings_of_narrow_indexes_become_ours() {
     let on_bits = [BinaryOp::AShr, BinaryOp::Or, BinaryOp::And].map(Op::Binary);
     assert_eq!(count(&function, |op| on_bits.contains(&op)), 0, "{function}");
 }
+
+#[test]
+fn llvms_remainder_of_a_counter_tested_before_its_step_is_unsigned() {
+    let function = optimised(
+        "function f -> i32 {
+         b0(v0: i32):
+           v1 = and i32 v0, i32:255
+           jump b1(v1, i32:0)
+         b1(v2: i32, v3: i32):
+           v4 = sdiv i32 v2, i32:18
+           v5 = mul i32 v4, i32:18
+           v6 = sub i32 v2, v5
+           v7 = add i32 v3, v6
+           v8 = add i32 v2, i32:256
+           v9 = slt bool v2, i32:100000
+           branch v9, b1(v8, v7), b2()
+         b2():
+           return v7
+         }",
+    );
+    let counts = [BinaryOp::URem, BinaryOp::SDiv].map(|wanted| count(&function, |op| op == Op::Binary(wanted)));
+    assert_eq!(counts, [1, 0], "{function}");
+}
