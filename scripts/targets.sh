@@ -36,9 +36,13 @@ fill_windows_folder() {
     install -D "$2/bin/clift.dll" "$2/drop-in/OpenCL.dll"
     install -t "$2/drop-in" "$2/bin/clift.pdb"
     mkdir -p "$2/lib"
-    llvm-dlltool-19 -m i386:x86-64 -D OpenCL.dll -l "$2/lib/OpenCL.lib" \
-        -d <(echo EXPORTS && llvm-readobj-19 --coff-exports "$built/clift.dll" | grep -oP 'Name: \Kcl\w+')
+    exports "$built/clift.dll" | grep ^cl | import_library OpenCL.dll "$2/lib/OpenCL.lib"
 }
+
+exports() { llvm-readobj-19 --coff-exports "$1" | grep -oP 'Name: \K\w+$'; }
+
+# import_library DLL FILE: for the names on standard input.
+import_library() { { echo EXPORTS && cat; } | llvm-dlltool-19 -m i386:x86-64 -D "$1" -l "$2" -d /dev/stdin; }
 
 # Wine's own OpenCL.dll would lead to this machine's platforms.
 export WINEPREFIX=$cross/wine WINEDEBUG=-all WINEDLLOVERRIDES='opencl=n;mscoree,mshtml,winemenubuilder.exe='

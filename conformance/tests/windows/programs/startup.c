@@ -1,6 +1,7 @@
 /* Stands in for the start-up code of Microsoft's static C runtime, which only Visual Studio has, so that the MSVC build
  * can be linked and tested on Linux. The rest of the runtime comes from ucrtbase.dll. */
 #pragma comment(lib, "ucrtbase")
+#pragma comment(lib, "probe")
 #pragma section(".tls", read, write)
 #pragma section(".tls$ZZZ", read, write)
 #pragma section(".CRT$XLA", read)
