@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use crate::scene::{Scene, assert_in_order, line, printed, source};
+use crate::scene::{Scene, assert_in_order, line, package, printed, source};
 
 const LIBRARIES: [&str; 2] = ["clang", "clift_kernels_1"];
 
@@ -109,4 +109,13 @@ fn pdbutil_reads_a_very_large_pdb() {
     let dump = printed(scene.command("llvm-pdbutil-19").args(["dump", "-types", "-symbols", "clift_kernels_1.pdb"]));
     assert_eq!(dump.matches("LF_MEMBER").count(), 20_000);
     assert!(dump.contains("continuation = ") && dump.contains("sizeof 20000") && dump.contains("`values`"));
+}
+
+#[test]
+fn the_library_comes_with_its_own_pdb() {
+    let scene = Scene::new();
+    let wanted = printed(scene.command("llvm-readobj-19").arg("--coff-debug-directory").arg(package("bin/clift.dll")));
+    let found = printed(scene.command("llvm-pdbutil-19").args(["dump", "-summary"]).arg(package("bin/clift.pdb")));
+    let identity = found.lines().find_map(|line| line.trim().strip_prefix("GUID: ")).unwrap();
+    assert_in_order(&wanted, &[identity, "clift.pdb"]);
 }
