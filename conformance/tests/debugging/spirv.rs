@@ -16,7 +16,7 @@ fn compiled(scene: Scene, clang: &[&str]) -> Scene {
 
 #[test]
 fn lines_calls_and_scopes_are_those_of_the_source() {
-    debug(&compiled(Scene::new("plain", 4, 1), &["-g", "-O0", "kernels.cl"]), |s| {
+    debug(&compiled(Scene::new("plain", 4, 1), &["-g", "-O0", "-cl-std=CL3.0", "kernels.cl"]), |s| {
         s.enter("b plain").enter("run").at("plain").value("n", "7").delete_breakpoints();
         s.break_if("call", "i == 2").enter("continue").enter("step").at("twice").value("value", "2").enter("finish");
         s.delete_breakpoints().break_at("body").enter("continue").value("turn", "0").value("total", "4");
@@ -27,7 +27,7 @@ fn lines_calls_and_scopes_are_those_of_the_source() {
 
 #[test]
 fn values_keep_their_types() {
-    debug(&compiled(Scene::new("values", 1, 1), &["-g", "-O0", "kernels.cl"]), |s| {
+    debug(&compiled(Scene::new("values", 1, 1), &["-g", "-O0", "-cl-std=CL3.0", "kernels.cl"]), |s| {
         s.break_at("inner").enter("run").value("shadowed", "2").enter("next").value("shadowed", "1");
         s.value("entry.weight", "0.5").value("bits.bits", "1065353216").value("colour", "GREEN");
         s.value("grid[1][2]", "6").value("shared[2]", "22").value("primes[3]", "7").value("v.w", "4");
