@@ -53,7 +53,8 @@ pub fn is_own(_metadata: &Metadata) -> bool {
     true
 }
 
-pub const THREAD_NAME_BYTES: usize = usize::MAX;
+/// How much of a thread's name the system keeps.
+pub const THREAD_NAME_BYTES: usize = 32_767;
 
 /// Debuggers list the calling thread under this name.
 pub fn name_thread(name: &str) {
