@@ -224,18 +224,10 @@ impl Writer {
         };
         let mut order: Vec<Block> =
             (0..selected.blocks.len()).map(Block::new).filter(|&block| !is_skipped(block)).collect();
-        // A latch that only moves registers goes in front of its header, so that a turn takes one jump.
-        let header_after = |block: Block| {
-            let others = data(block).insts.len();
-            let is_after_test = matches!(data(block).predecessors[..], [test] if data(test).successors.len() == 2);
-            data(block).successors.first().copied().filter(|&header| header < block && others == 1 && is_after_test)
-        };
-        let place = |block| header_after(block).map_or((block, 1), |header| (header, 0));
-        order[1..].sort_by_cached_key(|&block| (data(place(block).0).cold, place(block)));
+        order[1..].sort_by_key(|&block| data(block).cold);
         let mut starts = vec![0; selected.blocks.len()];
         for (at, &block) in order.iter().enumerate() {
-            let starts_loop = data(place(block).0).aligned && (at == 0 || place(order[at - 1]).0 != block);
-            while starts_loop && !self.machine.bytes.len().is_multiple_of(LOOP_ALIGN) {
+            while data(block).aligned && !self.machine.bytes.len().is_multiple_of(LOOP_ALIGN) {
                 self.machine
                     .bytes
                     .extend(NOPS[(LOOP_ALIGN - self.machine.bytes.len() % LOOP_ALIGN).min(NOPS.len()) - 1]);
