@@ -12,6 +12,8 @@ pub enum Error {
     UnknownHostFunction(String),
     #[error("cannot load the debug image: {0}")]
     DebugImage(String),
+    #[error("the kernel has not run for long enough to repay optimising {size} instructions")]
+    NotYetRepaid { size: usize },
     #[error("the wide back end cannot take the kernel: {0}")]
     NotWide(String),
     #[error("internal error: cannot generate code for `{function}`: {reason}")]

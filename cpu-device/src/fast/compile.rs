@@ -20,11 +20,16 @@ pub(super) const COMPILER_STACK_BYTES: usize = 256 << 20;
 /// The largest frame that a group may have.
 const FRAME_BYTES_LIMIT: u64 = 1 << 30;
 
-pub(super) fn compile(kernel: &Kernel, assumptions: Assumptions) -> Result<Variant, Error> {
+/// Gives up early if one work-item, once inlined and unrolled, has more than `size_limit` instructions.
+pub(super) fn compile(kernel: &Kernel, assumptions: Assumptions, size_limit: usize) -> Result<Variant, Error> {
     let _span = tracing::info_span!("compile", kernel = kernel.info().name).entered();
     let attempt = |backend| {
         let start = std::time::Instant::now();
-        let lowered = lower(kernel, &assumptions, backend)?;
+        let item = specialise(kernel, &assumptions);
+        if item.size() > size_limit {
+            return Err(Error::NotYetRepaid { size: item.size() });
+        }
+        let lowered = lower(kernel, item, &assumptions, backend)?;
         let lowering = start.elapsed();
         let code = backend::generate(&kernel.linked, backend, lowered.entry, lowered.callees)?;
         for remark in &lowered.remarks {
@@ -57,9 +62,13 @@ pub(super) struct Lowered {
     pub remarks: Vec<Remark>,
 }
 
-pub(super) fn lower(kernel: &Kernel, assumptions: &Assumptions, backend: Backend) -> Result<Lowered, Error> {
+pub(super) fn lower(
+    kernel: &Kernel,
+    mut item: Function,
+    assumptions: &Assumptions,
+    backend: Backend,
+) -> Result<Lowered, Error> {
     let linked = &kernel.linked;
-    let mut item = specialise(kernel, assumptions);
     let cheap = assumptions.shape.map_or(0, |shape| shape.cheap_buffers);
     let tallies =
         if cheap == 0 { Vec::new() } else { unshare_tallies(&mut item, |param| param < 64 && cheap >> param & 1 == 1) };

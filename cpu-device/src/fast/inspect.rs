@@ -7,6 +7,7 @@ use kernel_ir::abi::ImageDescriptor;
 
 use super::assumptions::Assumptions;
 use super::compile::{COMPILER_STACK_BYTES, lower};
+use super::specialise::specialise;
 use crate::backend::{self, Backend, Machine};
 use crate::{Argument, Error, Kernel, NdRange, stack};
 
@@ -57,7 +58,8 @@ pub fn inspect(kernel: &std::sync::Arc<Kernel>, range: &NdRange) -> Result<Inspe
 }
 
 fn attempt(kernel: &Kernel, assumptions: &Assumptions, backend: Backend) -> Result<Inspection, Error> {
-    let (module, mut lowered) = (&kernel.linked.library.module, lower(kernel, assumptions, backend)?);
+    let (module, mut lowered) =
+        (&kernel.linked.library.module, lower(kernel, specialise(kernel, assumptions), assumptions, backend)?);
     lowered.remarks.sort_by_key(|remark| module.debug.position(remark.loc).map(|at| (at.file, at.line, at.column)));
     let mut remarks: Vec<String> = lowered.remarks.iter().map(|remark| remark.describe(module)).collect();
     remarks.dedup();

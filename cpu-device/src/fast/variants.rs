@@ -19,6 +19,9 @@ use crate::{Error, Launch};
 const VARIANT_LIMIT: usize = 24;
 /// Constants gain less than optimising does, so they must have held for this many times the cost of compiling.
 const RESPECIALISING_FACTOR: u32 = 4;
+/// For each instruction that is left after unrolling, the kernel must have run this long: a third of what optimising
+/// it takes, since a kernel that has run so long is likely to run on.
+const NANOSECONDS_PER_INSTRUCTION: u64 = 14_000;
 
 pub(crate) struct Variant {
     pub code: Code,
@@ -106,18 +109,23 @@ impl History {
             }
         }
         let assumptions = Assumptions::specialised(launch, self.settled(launch, ahead));
-        (self.last_optimised, self.optimisations) = (self.clock, self.optimisations + 1);
-        let start = Instant::now();
+        let (start, size_limit) = (Instant::now(), spent.as_nanos() / u128::from(NANOSECONDS_PER_INSTRUCTION));
         // Quick code computes the same bits, so a fault in the optimiser need not cost the user the result.
-        let outcome =
-            catch_unwind(AssertUnwindSafe(|| self.add(launch, assumptions).map_err(|error| error.to_string())));
-        let outcome = outcome.unwrap_or_else(|_| Err("the optimiser panicked".into()));
+        let outcome = match catch_unwind(AssertUnwindSafe(|| self.add(launch, assumptions, size_limit as usize))) {
+            Ok(Err(Error::NotYetRepaid { size })) => {
+                self.last_price = Duration::from_nanos(size as u64 * NANOSECONDS_PER_INSTRUCTION);
+                return None;
+            }
+            Ok(outcome) => outcome.map_err(|error| error.to_string()),
+            Err(_) => Err("the optimiser panicked".into()),
+        };
+        (self.last_optimised, self.optimisations) = (self.clock, self.optimisations + 1);
         (self.is_stuck, self.last_price) = (outcome.is_err(), start.elapsed());
         outcome.inspect_err(|reason| tracing::warn!("`{}` stays unoptimised: {reason}", launch.kernel.info().name)).ok()
     }
 
-    fn add(&mut self, launch: &Launch, assumptions: Assumptions) -> Result<Arc<Variant>, Error> {
-        let variant = Arc::new(compile(&launch.kernel, assumptions)?);
+    fn add(&mut self, launch: &Launch, assumptions: Assumptions, size_limit: usize) -> Result<Arc<Variant>, Error> {
+        let variant = Arc::new(compile(&launch.kernel, assumptions, size_limit)?);
         let rank = |variant: &Variant| (!variant.is_quick(), variant.assumptions.constants.len());
         if self.variants.len() == VARIANT_LIMIT {
             let least_held = self.variants.iter().rposition(|known| rank(known) == rank(&variant));
@@ -152,7 +160,7 @@ impl Variants {
             Some(Tier::Vector) => Assumptions::specialised(launch, std::iter::empty()),
             Some(Tier::Specialised) => Assumptions::specialised(launch, Input::optional(launch).into_iter()),
         };
-        history.add(launch, assumptions)
+        history.add(launch, assumptions, usize::MAX)
     }
 
     /// Better code than the quick `current` for the `rest` of a launch, if that repays it.
