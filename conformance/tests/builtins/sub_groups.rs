@@ -80,3 +80,16 @@ fn lanes_on_different_turns_of_a_loop_do_not_meet() {
         for (int turn = 0; turn < 4; turn++) if (lane / 4 == turn) { row[1] = sub_group_ballot(1).x; if (stops) break; }";
     assert_eq!(rows(16, &[16], body), expect(16, |id| [0x1111 << (id % 4), 0xf << (id & !3)]));
 }
+
+/// After the barrier, some lanes go round the inner loop while the others come back to it by the outer one.
+#[test]
+fn nor_do_they_meet_after_a_barrier_in_a_nested_loop() {
+    let body = "row[0] = 0;
+        for (int outer = 0; outer < get_local_size(0) / 4; outer++)
+            for (int turn = 0; turn < 1 + lane % 2; turn++) {
+                row[0] = row[0] * 32 + popcount(sub_group_ballot(1).x);
+                if (turn == 0) barrier(CLK_LOCAL_MEM_FENCE);
+            }";
+    let counts = |id: i64| [16, 8][..1 + id as usize % 2].repeat(4);
+    assert_eq!(rows(16, &[16], body), expect(16, |id| [counts(id).into_iter().fold(0, |sum, count| sum * 32 + count)]));
+}

@@ -13,6 +13,7 @@ mod regions;
 mod saving;
 mod small_arrays;
 mod sub_groups;
+mod turns;
 
 pub use driver::relax_local_atomics;
 pub use sub_groups::SubGroups;

@@ -83,6 +83,7 @@ pub(super) fn cut(mut kernel: Function, context: &Context<'_>) -> Regions {
     }
     let saving = Saving::new(&kernel, &starts, |value| schedule != Schedule::Apart && shapes.is_uniform(value));
     let mut cutter = Cutter {
+        meeting_loops: None,
         item,
         saved,
         state,
@@ -96,6 +97,7 @@ pub(super) fn cut(mut kernel: Function, context: &Context<'_>) -> Regions {
     let is_kept: FxHashSet<Value> = starts.iter().flat_map(|&start| &cutter.saving.live[start]).copied().collect();
     let cells: FxHashMap<Value, Cell> =
         demote(&mut kernel, |value, _, _| is_kept.contains(&value)).into_iter().collect();
+    cutter.meeting_loops = super::sub_groups::crosses_lanes(&kernel).then(|| Loops::new(&kernel));
     let ends: FxHashSet<Block> = starts.iter().copied().collect();
     let entries = [None].into_iter().chain(starts.iter().copied().map(Some));
     let regions =
@@ -205,6 +207,8 @@ fn saved_type(ty: Type) -> Type {
 }
 
 struct Cutter {
+    /// The kernel's loops, if it has operations across a sub-group.
+    meeting_loops: Option<Loops>,
     item: Value,
     saved: Value,
     state: Value,
@@ -324,7 +328,12 @@ impl Cutter {
             }
         }
         let state = excerpt.values[&self.state];
-        let mut function = excerpt.blocks(&reach(kernel, start.unwrap_or(Function::ENTRY), starts), starts);
+        let (mut function, copies) = excerpt.blocks(&reach(kernel, start.unwrap_or(Function::ENTRY), starts), starts);
+        if let Some((loops, start)) = self.meeting_loops.as_ref().zip(start) {
+            let around = loops.enclosing(start).filter(|&this| copies.contains_key(&loops.header(this)));
+            let copied = |this| loops.blocks(this).iter().filter_map(|block| copies.get(block).copied()).collect();
+            super::turns::keep_apart(&mut function, around.map(copied).collect());
+        }
         make_reducible(&mut function);
         promote(&mut function);
         checked(&function, "cutting at barriers");
@@ -377,8 +386,8 @@ impl Excerpt<'_> {
         copy
     }
 
-    /// Goes on to the first of `blocks`. An edge to one of `ends` returns.
-    fn blocks(mut self, blocks: &[Block], ends: &FxHashSet<Block>) -> Function {
+    /// Goes on to the first of `blocks`. An edge to one of `ends` returns. Also gives the copy of each block.
+    fn blocks(mut self, blocks: &[Block], ends: &FxHashSet<Block>) -> (Function, FxHashMap<Block, Block>) {
         let copies: FxHashMap<Block, Block> = blocks.iter().map(|&block| (block, self.b.add_block())).collect();
         self.b.jump(copies[&blocks[0]]);
         for &block in blocks {
@@ -397,6 +406,6 @@ impl Excerpt<'_> {
                 self.b.terminate(terminator);
             }
         }
-        self.b.finish()
+        (self.b.finish(), copies)
     }
 }
