@@ -15,7 +15,7 @@ use std::time::{Duration, Instant};
 use crate::process;
 
 /// How long a thread spins before it sleeps: about what waking it would cost.
-const SPIN: Duration = Duration::from_micros(30);
+pub(crate) const SPIN: Duration = Duration::from_micros(30);
 
 /// How many threads may work on one job, its owner included: `CLIFT_THREADS`, or else what the affinity mask and the
 /// container's CPU quota allow.

@@ -153,10 +153,6 @@ impl DebugCode {
                 outcome.map_err(|error| Error::out_of_memory("the work-items' stacks", error))
             })?
         };
-        if threads < pool::threads() {
-            pool::limited_to(threads, || Launch::share(numbers, &work))
-        } else {
-            Launch::share(numbers, &work)
-        }
+        Launch::share(numbers, threads, &work)
     }
 }

@@ -29,7 +29,7 @@ pub(crate) struct Variant {
     /// The words of the argument block that must point to a copy of their buffer for each thread.
     pub tallies: Vec<usize>,
     pub(super) assumptions: Assumptions,
-    /// How long a work-item took in the last launch, or zero.
+    /// How long a work-item kept a thread busy in the last launch, or zero.
     pub(super) picoseconds: AtomicU64,
 }
 
@@ -38,7 +38,8 @@ impl Variant {
         self.assumptions.shape.is_none()
     }
 
-    pub fn expected_time(&self, launch: &Launch) -> Option<Duration> {
+    /// How long `launch` would take one thread.
+    pub fn expected_work(&self, launch: &Launch) -> Option<Duration> {
         let each = self.picoseconds.load(Relaxed);
         (each > 0).then(|| Duration::from_nanos(each.saturating_mul(launch.range.items()) / 1000))
     }
@@ -169,12 +170,13 @@ impl Variants {
         current.is_quick().then(|| self.history().improve(launch, Some(current), rest))?
     }
 
-    pub fn record(&self, launch: &Launch, variant: &Variant, time: Duration) {
-        let each = ((time.as_nanos() as u64).saturating_mul(1000) / launch.range.items()).max(1);
-        variant.picoseconds.store(each, Relaxed);
+    /// `work` is the sum of the threads' times.
+    pub fn record(&self, launch: &Launch, variant: &Variant, time: Duration, work: Duration) {
+        let each = |all: Duration| ((all.as_nanos() as u64).saturating_mul(1000) / launch.range.items()).max(1);
+        variant.picoseconds.store(each(work), Relaxed);
         let _no_fork = crate::process::delay_forks();
         let mut history = self.history();
         history.clock += time;
-        history.picoseconds = each;
+        history.picoseconds = each(time);
     }
 }

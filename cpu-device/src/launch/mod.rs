@@ -2,16 +2,19 @@
 
 mod arguments;
 mod claims;
+mod pace;
 mod scratch;
 mod tallies;
 mod tiles;
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 pub use arguments::{Allocation, Argument, Rights};
 pub(crate) use arguments::{ArgumentLayout, Packed};
+use pace::Pace;
 pub(crate) use scratch::{STACK_MARGIN, note_private_bounds, with_scratch};
 pub use tiles::NdRange;
 pub(crate) use tiles::{TileShape, Tiles};
@@ -22,10 +25,10 @@ use crate::{Error, Kernel, pool};
 
 /// A launch of a kernel without loops is short up to this many instructions, counted before optimisation.
 const SHORT_INSTRUCTIONS: u64 = 150_000;
-/// Work that takes less than this is over before a helper would be of use.
-const WORTH_SHARING: Duration = Duration::from_micros(8);
 /// How many free tiles each thread should get, so that uneven work evens out.
 const TILES_PER_THREAD: u64 = 16;
+/// A free tile should take no less than this.
+const SHORTEST_TILE: Duration = Duration::from_micros(1);
 
 pub struct Launch {
     pub(crate) kernel: Arc<Kernel>,
@@ -95,41 +98,52 @@ impl Launch {
             return self.run_tiles(&variant, &tiles, std::iter::once(0..tiles.count()));
         }
         let mut variant = variants.choose(self, Duration::ZERO)?;
-        let expected = variant.expected_time(self);
-        let is_brief = expected.is_some_and(|time| time < WORTH_SHARING);
-        let pieces = if is_brief { 2 } else { TILES_PER_THREAD * pool::threads() as u64 };
+        let (expected, mut start) = (variant.expected_work(self), Instant::now());
+        let pace = Pace::at(start);
+        let most = TILES_PER_THREAD * pool::threads() as u64;
+        let pieces = expected.map_or(most, |work| (work.div_duration_f32(SHORTEST_TILE) as u64).clamp(2, most));
         let tiles = Tiles::new(&self.range, variant.tile_shape, pieces);
-        let (mut start, mut done) = (Instant::now(), 0);
+        let (mut threads, mut done, mut work) =
+            (expected.map_or(usize::MAX, |work| pace.threads(work)), 0, Duration::ZERO);
         // Unless the launch is known to be long, its first part shows whether it repays better code, or helpers.
-        if is_brief || (expected.is_none() && variant.is_quick()) {
+        if threads == 1 || (expected.is_none() && variant.is_quick()) {
             done = tiles.count().div_ceil(pieces);
             self.run_tiles(&variant, &tiles, std::iter::once(0..done))?;
-            let rest = start.elapsed().mul_f64((tiles.count() - done) as f64 / done as f64);
-            if rest < WORTH_SHARING {
-                self.run_tiles(&variant, &tiles, std::iter::once(done..tiles.count()))?;
-                done = tiles.count();
-            } else if let Some(better) = variants.improve(self, &variant, rest) {
-                (variant, start) = (better, Instant::now());
+            work = start.elapsed();
+            let rest = work.mul_f64((tiles.count() - done) as f64 / done as f64);
+            threads = pace.threads(rest);
+            if threads > 1
+                && let Some(better) = variants.improve(self, &variant, rest)
+            {
+                (variant, start, work) = (better, Instant::now(), Duration::ZERO);
             }
         }
-        self.share_variant(&variant, &tiles, done..tiles.count())?;
-        variants.record(self, &variant, start.elapsed());
+        let busy = AtomicU64::new(0);
+        Self::share(done..tiles.count(), threads, &|runs| {
+            let joined = Instant::now();
+            self.run_tiles(&variant, &tiles, runs)?;
+            busy.fetch_add(joined.elapsed().as_nanos() as u64, Relaxed);
+            Ok(())
+        })?;
+        let end = Pace::note_end();
+        variants.record(self, &variant, end - start, work + Duration::from_nanos(busy.into_inner()));
         Ok(())
     }
 
     pub(crate) fn share_variant(&self, variant: &Variant, tiles: &Tiles, numbers: Range<u64>) -> Result<(), Error> {
-        Self::share(numbers, &|runs| self.run_tiles(variant, tiles, runs))
+        Self::share(numbers, usize::MAX, &|runs| self.run_tiles(variant, tiles, runs))
     }
 
-    /// Each thread that takes part calls `work` once.
+    /// Each thread that takes part, of at most `threads`, calls `work` once.
     pub(crate) fn share(
         numbers: Range<u64>,
+        threads: usize,
         work: &(impl Fn(&mut dyn Iterator<Item = Range<u64>>) -> Result<(), Error> + Sync),
     ) -> Result<(), Error> {
         if numbers.is_empty() {
             return Ok(());
         }
-        let threads = (numbers.end - numbers.start).min(pool::threads() as u64) as usize;
+        let threads = (numbers.end - numbers.start).min(pool::threads().min(threads) as u64) as usize;
         let claims = claims::Claims::new(numbers, threads);
         let failure = std::sync::OnceLock::new();
         pool::share(threads - 1, &|| {
