@@ -6,10 +6,12 @@ $T remainder($T x, $T y);
 
 @for float double; half-via-float; host; ulp 16
 $T rootn($T x, int$N n);
+
+@for double; host; ulp 16
 $T tgamma($T x);
 
 // The specification sets no bound for these.
-@for float double; half-via-float; host
+@for double; host
 $T lgamma($T x);
 
 @for float double; half-via-float
@@ -18,7 +20,7 @@ $T lgamma_r($T x, int$N *sign) {
     return lgamma(x);
 }
 
-@for float double; host; each name = sin | cos | tan | log | log2 | log10 | log1p | cbrt
+@for float double; host; each name = sin | cos | tan | log | log2 | log10 | log1p | cbrt | tgamma | lgamma
 $T __clift_host_$name($T x);
 
 @for float double; host

@@ -164,3 +164,30 @@ $T pown($T x, int$N n) {
     if (__clift_anywhere(is_rounded)) result = is_rounded ? __clift_host_pown(x, n) : result;
     return result;
 }
+
+// log(gamma(x)) for a positive `x`, by Stirling's series at x + 6. Doubles leave room for what cancels, in a float.
+@for double
+$T __clift_log_gamma($T x) {
+    $T y = x + 6, outer = x * (x + 5);
+    $T inverse = 1 / y, z = inverse * inverse;
+    $T series = fma(fma(fma(fma(z, 1.0 / 1188, -1.0 / 1680), z, 1.0 / 1260), z, -1.0 / 360), z, 1.0 / 12);
+    $T log_root_two_pi = 0.91893853320467274;
+    return fma(y - 0.5, log(y), fma(series, inverse, log_root_two_pi) - y) - log(outer * (outer + 4) * (outer + 6));
+}
+
+// The result is zero at 1 and 2, and too small beside them for the series.
+@for float; half-via-float
+$T lgamma($T x) {
+    $T result = convert_$T(__clift_log_gamma(convert_double$N(x)));
+    $C is_rare = !((x > 0) & (x < 0x1p100f) & (fabs(result) > 0x1p-12f));
+    if (__clift_anywhere(is_rare)) result = is_rare ? __clift_host_lgamma(x) : result;
+    return result;
+}
+
+@for float; half-via-float; ulp 16
+$T tgamma($T x) {
+    $T result = convert_$T(exp(__clift_log_gamma(convert_double$N(x))));
+    $C is_rare = !((x > 0) & (x < 64));
+    if (__clift_anywhere(is_rare)) result = is_rare ? __clift_host_tgamma(x) : result;
+    return result;
+}
