@@ -210,6 +210,10 @@ impl Selector<'_> {
                     &args,
                 ));
             }
+            And if self.source.constant(y) == Some(0xff) => {
+                let byte = self.partial_operand(x, 1, Width::Byte);
+                return Some(self.compute(Code::Movzx_r32_rm8, Type::I32, &[byte]));
+            }
             Mul => (codes!(integer Imul), None),
             Sub => (codes!(integer Sub), Some(codes!(integer_imm Sub))),
             And => (codes!(integer And), Some(codes!(integer_imm And))),

@@ -135,6 +135,11 @@ impl Selector<'_> {
                 Some(operand)
             }
             Op::Cast(CastOp::Trunc) => Some(operand),
+            // An instruction on 32 bits clears the rest of its register.
+            Op::Cast(CastOp::ZExt) if source.ty(operand) == Type::I32 => match source.op(operand) {
+                Op::Binary(op) if !op.is_min_max() => Some(operand),
+                _ => None,
+            },
             Op::Extract(0) if ty.is_float() => Some(operand),
             Op::Insert(0) if ty.is_float() && source.op(operand) == Op::Undef => Some(source.args(value)[1]),
             Op::Shuffle(_) => super::shuffles::moves_nothing(source, value).then_some(operand),

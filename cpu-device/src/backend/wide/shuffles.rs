@@ -74,6 +74,13 @@ impl Selector<'_> {
             return result;
         };
         let (name, args) = match (low.unwrap_or(high), high) {
+            ((x, 0), (y, 0))
+                if x == y
+                    && let Some(address) = self.foldable_load(x, 16) =>
+            {
+                let address = self.address(address);
+                return self.compute(Vbroadcasti128, ty, &[address]);
+            }
             ((x, 0), (y, 0)) => (Vinserti128, [whole(self, x), self.partial_operand(y, 16, Width::Xmm), Arg::Imm8(1)]),
             ((x, 0), (y, _)) => (Vpblendd, [whole(self, x), whole(self, y), Arg::Imm8(0xf0)]),
             ((x, _), (y, half)) => (Vperm2i128, [whole(self, x), whole(self, y), Arg::Imm8(0x21 | half << 4)]),

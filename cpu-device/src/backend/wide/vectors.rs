@@ -148,6 +148,10 @@ impl Selector<'_> {
                 let args = [self.used(x), Arg::Imm8(if ty == Type::F32 { lane as u8 } else { 0b1110 })];
                 self.compute(Vpshufd, ty, &args)
             }
+            (Op::Extract(0), &[x]) => {
+                let vector = self.used(x);
+                self.compute(move_of(ty), ty, &[vector])
+            }
             (Op::Extract(lane), &[x]) => {
                 let args = [self.used(x), Arg::Imm8(lane as u8)];
                 self.compute(extraction(ty), ty, &args)
