@@ -154,6 +154,8 @@ pub struct Facts {
     pub disjoint_params: usize,
     /// Bit `n` is set if parameter `n` points to memory that can always be read and never changes.
     pub readable_params: u64,
+    /// Bit `n` is set if parameter `n` points to the start of its object, or is null.
+    pub starting_params: u64,
     /// Bit `n` is set if parameter `n` points to memory that is only written, and is too large to stay in the cache.
     pub streamed_params: u64,
     /// Every object is well under 2 GiB, so a 32-bit index that is in bounds has not wrapped.

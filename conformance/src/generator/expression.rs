@@ -1,7 +1,7 @@
 //! Random expressions. None has an effect, so the C form may repeat an operand for each lane of a vector.
 
 use super::program::{Generator, Place, Shape};
-use super::types::{INT, INTEGERS, Scalar, Type, UINT, ULONG};
+use super::types::{INT, INTEGERS, Scalar, Type, UCHAR, UINT, ULONG};
 use super::{Code, fill};
 
 pub(super) struct Expr {
@@ -339,7 +339,12 @@ impl Generator<'_> {
                 ];
                 (Code::fill(&format!("table[{}]", self.pick(&wraps)), &[&self.id_expression()]), UINT.times(1))
             }
-            3 => (Code::fill("digits[$0]", &[&self.index("8")]), INT.times(1)),
+            3 if self.rng.bool() => (Code::fill("digits[$0]", &[&self.index("8")]), INT.times(1)),
+            3 => {
+                let (space, start) = (Code { cl: "global ".into(), c: String::new() }, self.pick(&[0, 500, 768]));
+                let template = format!("(($0const uchar *)table + {start})[(uchar)$1]");
+                (Code::fill(&template, &[&space, &self.nested_scalar()]), UCHAR.times(1))
+            }
             4 | 5 if !ty.is_vector() => {
                 let guards =
                     ["($0 >= 0 && $0 < n ? input[$0] : input[0])", "((uint)$0 < n ? input[(uint)$0] : input[n - 1])"];

@@ -229,7 +229,11 @@ impl Generator<'_> {
         for _ in 0..self.rng.u32(1..=most) {
             let (ty, name) = (self.any_type(), format!("v{}", self.next_number()));
             let shape = if self.has.arrays && self.rng.u32(0..3) == 0 {
-                Shape::Array(self.rng.usize(2..8))
+                Shape::Array(if ty.is_vector() || self.rng.bool() {
+                    self.rng.usize(2..8)
+                } else {
+                    self.rng.usize(8..36)
+                })
             } else {
                 Shape::Plain
             };

@@ -87,8 +87,38 @@ impl Generator<'_> {
             21 | 22 => self.stream(),
             23 | 24 => Code::fill(self.pick(&["$0 = $1;\n", "$0 += $1;\n"]), &[&self.cell(), &self.scalar(UINT, 2)]),
             25 if self.has.aggregates => Code::both(self.pick(&["s = t;\n", "t = s;\n", "s = gid % 3 ? s : t;\n"])),
+            26 if loops => self.search(),
+            27 if loops && self.rng.bool() => self.residue(),
             _ => self.assignment(),
         }
+    }
+
+    /// A step of a selection sort, or of an insertion sort.
+    fn search(&mut self) -> Code {
+        let arrays = self.variables.iter().filter_map(|variable| match variable.shape {
+            Shape::Array(length) if variable.writable && !variable.ty.is_vector() => Some((variable.clone(), length)),
+            _ => None,
+        });
+        let Some((Variable { name: a, ty, .. }, length)) = self.rng.choice(arrays.collect::<Vec<_>>()) else {
+            return self.assignment();
+        };
+        let steps = [
+            format!(
+                "int at = 0;\nfor (int e = 1; e < {length}; e++) if ({a}[e] < {a}[at]) at = e;\nh += {a}[at] < key;\n"
+            ),
+            format!("int at = {length} - 1;\nfor (; at > 0 && {a}[at - 1] > key; at--) {a}[at] = {a}[at - 1];\n"),
+        ];
+        let step = &steps[self.rng.usize(..steps.len())];
+        Code::fill(&format!("{{\n{ty} key = $0;\n{step}{a}[at] = key;\n}}\n"), &[&self.value(ty, 1)])
+    }
+
+    /// A remainder that goes round a loop.
+    fn residue(&mut self) -> Code {
+        let (ty, factor) = (self.pick(&["long", "ulong"]), self.pick(&["r", "16807", "-3", "0x7fffffff"]));
+        let modulus = self.pick(&[7u32, 65_521, 1_000_000_007, 0x7fff_ffff, 0xffff_fffb]);
+        let turns = format!("for (int e = 0; e < w; e++) r = r * {factor} % {modulus}L;");
+        let scalar = self.pick(&[INT, UINT]);
+        Code::fill(&format!("{{\n{ty} r = $0;\n{turns}\nh ^= r;\n}}\n"), &[&self.scalar(scalar, 1)])
     }
 
     fn assignment(&mut self) -> Code {

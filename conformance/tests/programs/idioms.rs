@@ -97,3 +97,33 @@ fn a_large_output_is_whole_when_the_launch_ends() {
         }
     });
 }
+
+/// A median by selection sort, and then a table of bytes.
+#[test]
+fn a_small_private_array_and_a_table_of_bytes_need_no_scatter() {
+    let log = in_every_form(|| {
+        let source = "kernel void median(global const uchar *in, constant uchar *table, global uchar *out) {
+            uchar window[11];
+            for (int i = 0; i < 11; i++) window[i] = in[get_global_id(0) + i];
+            for (int i = 0; i < 6; i++) {
+                int least = i;
+                for (int j = i + 1; j < 11; j++) if (window[j] < window[least]) least = j;
+                uchar swapped = window[i];
+                window[i] = window[least];
+                window[least] = swapped;
+            }
+            out[get_global_id(0)] = table[window[5]];
+        }";
+        let (context, mut rng) = (Context::new(), fastrand::Rng::with_seed(1));
+        // Neighbours are alike, so that the medians cover the table.
+        let values: Vec<u8> = (0..2058).map(|at| rng.u8(..32).wrapping_add((at / 8) as u8)).collect();
+        let entries: Vec<u8> = (0..256).map(|_| rng.u8(..)).collect();
+        let (input, table, output) = (context.buffer(&values), context.buffer(&entries), context.zeros::<u8>(2048));
+        context.run(&context.kernel(source, ""), &[&input, &table, &output], &[2048], None);
+        let median = |window: &[u8]| *window.to_vec().select_nth_unstable(5).1;
+        assert!(output.read().into_iter().eq(values.windows(11).map(|window| entries[usize::from(median(window))])));
+    });
+    if let Some(log) = log {
+        assert!(log.contains("remark: vectorised") && !log.contains("scatter"), "{log}");
+    }
+}

@@ -7,7 +7,7 @@ pub(crate) mod unwind;
 mod wide;
 
 use kernel_ir::legalise::{Target, legalise};
-use kernel_ir::passes::{checked, expand_atomics, hoist, prefetch, sink, tidy};
+use kernel_ir::passes::{checked, expand_atomics, hoist, prefetch, reassociate, sink, tidy};
 use kernel_ir::{Func, Function};
 
 pub(crate) use convention::kernel_fn;
@@ -48,6 +48,9 @@ impl Backend {
         let mut legal = legalise(function, &self.target());
         tidy(&mut legal);
         hoist(&mut legal);
+        if reassociate(&mut legal) {
+            hoist(&mut legal);
+        }
         sink(&mut legal);
         if self != Self::Cranelift {
             prefetch(&mut legal);

@@ -14,7 +14,7 @@ use super::loader::THREAD_NAME_BYTES;
 use super::sub_groups::Roll;
 use super::{is_debugger_attached, threads};
 use crate::launch::{TileShape, Tiles, note_private_bounds, with_scratch};
-use crate::{Error, Launch, pool, settings};
+use crate::{Error, Launch, settings};
 
 /// The most fibers that exist at once, since each takes two of the process's limited mappings.
 const FIBER_LIMIT: usize = 16_384;

@@ -13,6 +13,8 @@ pub(super) const SMALL_ID_LIMIT: u64 = 1 << 30;
 
 /// The largest buffer that each thread may get a copy of.
 const COPY_BYTES_LIMIT: u64 = 1 << 20;
+/// Clearing and searching so many bytes costs less than one locked addition.
+const COPY_BYTES_PER_ITEM: u64 = 8;
 
 /// A launch with fewer work-items is taken to touch less memory than any cache holds.
 const FEWEST_UNCACHED_ITEMS: u64 = 1 << 18;
@@ -82,6 +84,8 @@ pub(super) struct Shape {
     pub has_small_ids: bool,
     pub has_small_objects: bool,
     pub has_disjoint_buffers: bool,
+    /// Every pointer is to the start of its object.
+    pub has_whole_objects: bool,
     /// A bit for each argument that is a buffer so small that a copy for each thread costs little beside the launch.
     pub cheap_buffers: u64,
     /// A bit for each argument that is a large share of more memory than the cache holds.
@@ -103,6 +107,7 @@ impl Shape {
             has_offset: range.offset != [0; 3],
             has_small_ids: (0..3).all(|at| range.offset[at].saturating_add(range.global[at]) < SMALL_ID_LIMIT as usize),
             has_small_objects: launch.arguments.are_small(),
+            has_whole_objects: !launch.arguments.points_inside,
             has_disjoint_buffers: launch.arguments.are_disjoint(),
             cheap_buffers: if kernel.summary().may_wait && !launch.arguments.is_open_to_host {
                 cheap_buffers(launch)
@@ -125,7 +130,8 @@ fn buffers_where(launch: &Launch, test: impl Fn(u64, u64) -> bool) -> u64 {
 }
 
 fn cheap_buffers(launch: &Launch) -> u64 {
-    buffers_where(launch, |address, bytes| bytes <= launch.range.items().min(COPY_BYTES_LIMIT) && address % 4 == 0)
+    let most = launch.range.items().saturating_mul(COPY_BYTES_PER_ITEM).min(COPY_BYTES_LIMIT);
+    buffers_where(launch, |address, bytes| bytes <= most && address % 4 == 0)
 }
 
 fn uncached_buffers(launch: &Launch) -> u64 {

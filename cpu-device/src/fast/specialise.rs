@@ -75,6 +75,11 @@ pub(super) fn specialise(kernel: &Kernel, assumptions: &Assumptions) -> Function
             (ArgumentKind::Image(..) | ArgumentKind::Aggregate { .. }, _) if number < 64 => {
                 b.facts.readable_params |= 1 << number
             }
+            (ArgumentKind::Pointer(_), _)
+                if number < 64 && assumptions.shape.is_some_and(|it| it.has_whole_objects) =>
+            {
+                b.facts.starting_params |= 1 << number
+            }
             (ArgumentKind::Value { .. } | ArgumentKind::Sampler, Some(bits)) => {
                 *arg = b.constant_from_bytes(b.ty(*arg), &bits.to_le_bytes())
             }

@@ -97,6 +97,8 @@ pub(crate) struct Packed {
     /// The bytes that each buffer and image covers, unless some pointer may point anywhere.
     extents: Option<SmallVec<[(usize, usize); 6]>>,
     pub is_open_to_host: bool,
+    /// Some pointer may not be to the start of its object.
+    pub points_inside: bool,
 }
 
 impl Packed {
@@ -106,7 +108,7 @@ impl Packed {
         arguments: impl Iterator<Item = Argument<'a>>,
     ) -> Self {
         let mut words: SmallVec<[u64; 16]> = smallvec::smallvec![0; layout.words];
-        let (mut extents, mut is_open_to_host) = (Some(SmallVec::<[_; 6]>::new()), false);
+        let (mut extents, mut is_open_to_host, mut points_inside) = (Some(SmallVec::<[_; 6]>::new()), false, false);
         for (&(_, at), argument) in layout.places.iter().zip(arguments) {
             match argument {
                 Argument::Value(bytes) => {
@@ -121,6 +123,7 @@ impl Packed {
                 Argument::Pointer(address, allocation) => {
                     words[at] = address as u64;
                     is_open_to_host |= allocation.is_some_and(|allocation| allocation.is_open_to_host);
+                    points_inside |= address != allocation.map_or(0, |allocation| allocation.start);
                     match (allocation, &mut extents) {
                         (Some(Allocation { start, end, .. }), Some(extents)) => extents.push((start, end)),
                         _ if address == 0 => {}
@@ -145,7 +148,7 @@ impl Packed {
                 Argument::Sampler(bits) => words[at] = bits.into(),
             }
         }
-        Self { words, local_bytes, extents, is_open_to_host }
+        Self { words, local_bytes, extents, is_open_to_host, points_inside }
     }
 
     pub fn are_disjoint(&self) -> bool {

@@ -62,6 +62,16 @@ impl Function {
         compares && (self.args(condition) == choices || self.args(condition) == [choices[1], choices[0]])
     }
 
+    /// An address, the one that it is moved from, and so on.
+    pub fn bases_of(&self, address: Value) -> impl Iterator<Item = Value> {
+        std::iter::successors(Some(address), |&at| (self.op(at) == Op::PtrAdd).then(|| self.args(at)[0]))
+    }
+
+    /// The last of those.
+    pub fn root_of(&self, address: Value) -> Value {
+        self.bases_of(address).last().unwrap_or(address)
+    }
+
     /// An address as another one plus a constant.
     pub fn split_address(&self, address: Value) -> (Value, i64) {
         match (self.op(address), self.args(address)) {

@@ -3,11 +3,15 @@
 
 use super::expand::Expander;
 use crate::BinaryOp::*;
-use crate::{BinaryOp, CastOp, Comparison, Op, Scalar, Type, Value};
+use crate::{BinaryOp, Builder, CastOp, Comparison, Op, Scalar, Type, Value};
 
 impl Expander<'_> {
     pub(super) fn division(&mut self, op: BinaryOp, ty: Type, x: Value, divisor: Value) -> Value {
-        let signed = matches!(op, SDiv | SRem);
+        let is_natural = self.b.range(x).is_non_negative() && self.b.range(divisor).is_non_negative();
+        let signed = matches!(op, SDiv | SRem) && !is_natural;
+        if let Some(result) = self.in_halves(op, ty, x, divisor) {
+            return result;
+        }
         let (quotient, divisor) = match self.b.constant(divisor).filter(|&bits| bits != 0) {
             Some(bits) if signed => (self.by_signed_constant(ty, x, ty.scalar.signed(bits)), divisor),
             Some(bits) => (self.by_unsigned_constant(ty, x, bits), divisor),
@@ -30,6 +34,40 @@ impl Expander<'_> {
             None => self.binary(Mul, quotient, divisor),
         };
         self.b.sub(x, whole)
+    }
+
+    /// Divides a vector of `I64`, where the constant divisor and the quotient have 32 bits. One
+    /// product of halves then falls short of the quotient by two at most (Barrett).
+    fn in_halves(&mut self, op: BinaryOp, ty: Type, x: Value, divisor: Value) -> Option<Value> {
+        let range = self.b.range(x);
+        (ty.is_vector() && ty.scalar == Scalar::I64 && (range.min >= 0 || matches!(op, SDiv | SRem))).then_some(())?;
+        let bits = self.b.constant(divisor).filter(|&bits| (3..1 << 32).contains(&bits) && !bits.is_power_of_two())?;
+        let (length, precision) =
+            (64 - range.max.unsigned_abs().max(range.min.unsigned_abs()).leading_zeros(), 32 + bits.ilog2());
+        let corrections = if precision.checked_sub(length)? == 0 { 2 } else { 1 };
+        let dropped = length.saturating_sub(32);
+        let sign = (range.min < 0).then(|| self.imm(AShr, x, 63));
+        let with_sign = |b: &mut Builder, value| {
+            sign.map_or(value, |sign| {
+                let flipped = b.xor(value, sign);
+                b.sub(flipped, sign)
+            })
+        };
+        let x = with_sign(self.b, x);
+        let top = self.imm(LShr, x, dropped.into());
+        let scaled = self.b.binary_imm(UMulHalves, top, ((1 << precision) / bits) as i64);
+        let mut quotient = self.imm(LShr, scaled, (precision - dropped).into());
+        let whole = self.b.binary(UMulHalves, quotient, divisor);
+        let mut remainder = self.b.sub(x, whole);
+        for _ in 0..corrections {
+            let most = self.b.bits(ty, bits - 1);
+            let is_short = self.b.compare(Comparison::SLt, most, remainder);
+            let ones = self.b.resize_int(is_short, ty.scalar, true);
+            let excess = self.b.and(ones, divisor);
+            (quotient, remainder) = (self.b.sub(quotient, ones), self.b.sub(remainder, excess));
+        }
+        let result = if matches!(op, SDiv | UDiv) { quotient } else { remainder };
+        Some(with_sign(self.b, result))
     }
 
     fn harmless_divisor(&mut self, ty: Type, x: Value, divisor: Value, signed: bool) -> Value {

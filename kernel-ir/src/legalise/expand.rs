@@ -85,10 +85,19 @@ impl Expander<'_> {
     }
 
     fn expansion(&mut self, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
-        if !op.is_lanewise() || op == Op::Select {
+        if !op.is_lanewise() {
             return None;
         }
         match (op, args) {
+            (Op::Select, &[mask, x, y]) => {
+                let (_, step) = self.b.as_binary_imm(Add, x).filter(|&(old, _)| old == y)?;
+                self.counted(mask, y, step)
+            }
+            (Op::Binary(Add), &[x, y] | &[y, x])
+                if self.b.op(y) == Op::Cast(CastOp::ZExt) && is_mask(self.b.ty(self.b.args(y)[0])) =>
+            {
+                self.counted(self.b.args(y)[0], x, 1)
+            }
             _ if ty.is_float() || self.b.ty(args[0]).is_float() => self.float(op, ty, args),
             (Op::Unary(op), &[x]) if ty.is_vector() => self.unary(op, ty, x),
             (Op::Binary(op), &[x, y]) if op.is_division() => Some(self.division(op, ty, x, y)),
@@ -107,6 +116,18 @@ impl Expander<'_> {
             }
             _ => None,
         }
+    }
+
+    /// Adds `step` in the lanes of a mask, which are -1 unless it has a register of its own.
+    fn counted(&mut self, mask: Value, count: Value, step: i64) -> Option<Value> {
+        let is_inverted = matches!(self.b.op(mask), Op::Compare(Comparison::Ne | Comparison::SLe | Comparison::ULe));
+        (is_mask(self.b.ty(mask)) && !is_inverted && !self.target.mask_registers && step.unsigned_abs() == 1).then(
+            || {
+                let scalar = self.b.ty(count).scalar;
+                let ones = self.b.resize_int(mask, scalar, true);
+                self.b.binary(if step == 1 { Sub } else { Add }, count, ones)
+            },
+        )
     }
 
     fn lacks_i64(&self, ty: Type) -> bool {

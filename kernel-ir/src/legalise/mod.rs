@@ -26,8 +26,8 @@ mod split;
 
 pub use shuffles::byte_pattern;
 
-use crate::passes::checked;
-use crate::{Function, Scalar};
+use crate::passes::{checked, settle_ranges};
+use crate::{BinaryOp, Function, Op, Scalar};
 
 /// In a shuffle's pattern, a lane whose value does not matter.
 pub const ANY_LANE: u16 = u16::MAX;
@@ -83,6 +83,13 @@ impl Target {
 
 /// Blocks, slots and locations stay as they are, so this also serves code that is to be debugged.
 pub fn legalise(mut function: Function, target: &Target) -> Function {
+    let depends_on_range = |value| match (function.op(value), function.ty(value)) {
+        (Op::Binary(op), ty) => ty.is_vector() && (op.is_division() || (op, ty.scalar) == (BinaryOp::Mul, Scalar::I64)),
+        _ => false,
+    };
+    if function.insts().any(depends_on_range) {
+        settle_ranges(&mut function);
+    }
     function.facts.legalised = true;
     expand::expand(&mut function, target);
     let legal = split::split(&function, target);

@@ -217,6 +217,9 @@ impl Splitter<'_> {
         } else if let Some(answer) = self.all_or_none(op, args) {
             self.scalars[value] = Some(answer);
         } else {
+            // Machines extend most 32-bit results with zeros for nothing.
+            let is_natural = |x: Value| source.ty(x) == Type::I32 && source.range(x).is_non_negative();
+            let op = if op == Op::Cast(CastOp::SExt) && is_natural(args[0]) { Op::Cast(CastOp::ZExt) } else { op };
             let args: Values = args.iter().map(|&arg| self.scalar(arg)).collect();
             let ty = self.physical(ty);
             self.scalars[value] = Some(self.b.emit(op, ty, &args));

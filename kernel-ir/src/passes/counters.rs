@@ -159,7 +159,9 @@ pub fn rebase_counters(function: &mut Function, varies: impl Fn(Value) -> bool) 
                 let sum =
                     prepend(b, header, |b| b.append(b.op(counter.next), b.ty(counter.first), &[counter.first, count]));
                 b.ranges[sum] = b.ranges[counter.param];
-                let next = prepend(b, header, |b| b.add(count, counter.step));
+                // The last block before the test is where a machine can step the count in place.
+                b.switch_to(if let &[test] = loops.flow.predecessors(latch) { test } else { latch });
+                let next = b.add(count, counter.step);
                 if let (Some((comparison @ (Comparison::SLt | Comparison::SLe), limit)), Some(_), [test]) =
                     (counter.limit, b.ranges[counter.param], loops.flow.predecessors(latch))
                     && let Some(turns) = span(b, counter.first, limit)

@@ -58,8 +58,8 @@ pub fn sink(function: &mut Function) {
     loops.order.iter().for_each(|&block| delay(function, block));
 }
 
-/// Puts off each load and scalar instruction until just before its first user, so that it holds a register briefly.
-/// Vector arithmetic keeps its order, in which independent chains alternate.
+/// Puts off each load and scalar instruction, and the vectors that are put together from those, until just before the
+/// first user, so that it holds a register briefly. Vector arithmetic keeps its order, in which independent chains alternate.
 fn delay(function: &mut Function, block: Block) {
     let insts = std::mem::take(&mut function.blocks[block].insts);
     let (mut placed, mut waiting, mut loads) = (Vec::with_capacity(insts.len()), FxHashSet::default(), Vec::new());
@@ -74,7 +74,11 @@ fn delay(function: &mut Function, block: Block) {
     };
     for &value in &insts {
         let op = function.op(value);
-        if op.reads_only() || (op.is_pure() && (op == Op::Splat || !function.ty(value).is_vector())) {
+        let holds_nothing =
+            |arg: &Value| !function.ty(*arg).is_vector() || function.is_floating(*arg) || waiting.contains(arg);
+        let assembles = matches!(op, Op::Splat | Op::Insert(_) | Op::Shuffle(_) | Op::Cast(_))
+            && function.args(value).iter().all(holds_nothing);
+        if op.reads_only() || (op.is_pure() && !function.ty(value).is_vector()) || assembles {
             waiting.insert(value);
             let never_changes = matches!(op, Op::Load(access) if access.space == Space::Constant);
             loads.extend((op.reads_only() && !never_changes).then_some(value));

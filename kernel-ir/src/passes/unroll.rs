@@ -16,7 +16,8 @@ const SIZE_LIMIT: usize = 700;
 /// The same, where unrolling may let a private array live in registers.
 const ARRAY_SIZE_LIMIT: usize = 8000;
 const ARRAY_BYTES_LIMIT: u32 = 512;
-const BARRIER_LOOP_SIZE_LIMIT: usize = 70;
+const BARRIER_LOOP_SIZE_LIMIT: usize = 250;
+const BARRIER_TURN_LIMIT: u32 = 12;
 const UNCERTAIN_TURN_LIMIT: u32 = 4;
 const TURN_LIMIT: u32 = 32;
 const ARRAY_TURN_LIMIT: u32 = 128;
@@ -40,12 +41,15 @@ pub fn unroll(function: &mut Function, budget: &mut usize) -> bool {
     let start = *budget;
     for this in loops.all() {
         let indexes_array = indexes_array(function, &loops, &objects, this);
-        let (size_limit, turn_limit) =
-            if indexes_array { (ARRAY_SIZE_LIMIT, ARRAY_TURN_LIMIT) } else { (SIZE_LIMIT, TURN_LIMIT) };
         let size = loops.insts(function, this).count() + loops.blocks(this).len() + growth[this];
         let keeps_loops =
             loops.blocks(this)[1..].iter().any(|&block| loops.headed_by(block).is_some() && plan.0[block] == 0);
         let synchronises = loops.insts(function, this).any(|value| function.op(value) == Op::Barrier);
+        let (size_limit, turn_limit) = match (indexes_array, synchronises) {
+            (true, _) => (ARRAY_SIZE_LIMIT, ARRAY_TURN_LIMIT),
+            (_, true) => (SIZE_LIMIT.max(size * BARRIER_TURN_LIMIT as usize), TURN_LIMIT),
+            _ => (SIZE_LIMIT, TURN_LIMIT),
+        };
         let most = (size_limit.min(*budget) / size).min(turn_limit as usize) as u32;
         let run = Run { function, loops: &loops, this, homes: &homes, state: FxHashMap::default() };
         // Each turn with a barrier becomes regions of its own. That pays for the steps of a reduction or a sort, whose

@@ -302,20 +302,20 @@ impl Vectoriser<'_> {
         let here = self.mask.unwrap_or_else(|| self.b.bits(Type::new(Scalar::Bool, self.width), 1));
         match &data.terminator {
             Terminator::Return(_) => {}
-            Terminator::Jump(edge) => self.send(edge, here, visit.joins[0]),
+            Terminator::Jump(edge) => self.send(edge, here, here, visit.joins[0]),
             Terminator::Branch(condition, edges) if visit.diverges => {
                 self.remark("this branch differs between work-items, so both ways run under masks");
                 let taken = self.vector(*condition);
                 for (side, lanes) in [taken, self.b.not(taken)].into_iter().enumerate() {
                     let lanes = self.b.and(here, lanes);
-                    self.send(&edges[side], lanes, visit.joins[side]);
+                    self.send(&edges[side], lanes, here, visit.joins[side]);
                 }
             }
             Terminator::Branch(condition, edges) => {
                 let condition = self.first(*condition);
                 for (side, arm) in self.b.fork(condition).into_iter().enumerate() {
                     self.b.switch_to(arm);
-                    self.send(&edges[side], here, visit.joins[side]);
+                    self.send(&edges[side], here, here, visit.joins[side]);
                     self.go_to(visit.next[side]);
                 }
                 return;
@@ -324,8 +324,9 @@ impl Vectoriser<'_> {
         self.go_to(visit.next[0]);
     }
 
-    /// Sends `lanes` along an edge. If it `joins`, other lanes may be at its end already.
-    fn send(&mut self, edge: &Edge, lanes: Value, joins: bool) {
+    /// Sends `lanes` along an edge. If it `joins`, other lanes may be at its end already. All that are `here` leave their
+    /// arguments there, so that those need not wait for the branch: one that comes later replaces them.
+    fn send(&mut self, edge: &Edge, lanes: Value, here: Value, joins: bool) {
         if let Some(cell) = self.mask_cells[edge.block] {
             let waiting = if joins { cell.get(&mut self.b) } else { lanes };
             let all = self.b.or(waiting, lanes);
@@ -335,7 +336,7 @@ impl Vectoriser<'_> {
             let Some(cell) = self.cells[param] else { continue };
             let mut value = if self.shapes.of(param) == Shape::Varying { self.vector(arg) } else { self.first(arg) };
             if joins {
-                let (lanes, others) = (self.repeat(lanes, self.source.ty(arg).lanes), cell.get(&mut self.b));
+                let (lanes, others) = (self.repeat(here, self.source.ty(arg).lanes), cell.get(&mut self.b));
                 value = self.b.select(lanes, value, others);
             }
             cell.set(&mut self.b, value);

@@ -41,26 +41,40 @@ impl Spills {
 }
 
 impl Vectoriser<'_> {
-    /// The one operand that makes a 64-bit address or offset vary, if it is cheap to redo for each lane.
-    fn narrower_source(&self, value: Value) -> Option<Value> {
+    /// The one operand that makes a 64-bit address or offset vary, if it is cheap to redo for each lane. The others are
+    /// uniform, or else linear if `may_count`.
+    fn narrower_source(&self, value: Value, may_count: bool) -> Option<Value> {
         let is_addressing = matches!(
             self.source.op(value),
             Op::PtrAdd | Op::Binary(Add | Shl | Mul) | Op::Cast(CastOp::SExt | CastOp::ZExt)
         ) || (self.source.op(value), self.source.ty(value))
             == (Op::Cast(CastOp::Bitcast), Type::PTR);
-        let mut varying = self.source.args(value).iter().copied().filter(|&arg| !self.shapes.is_uniform(arg));
+        let may_count = may_count && self.shapes.of(value) == Shape::Varying;
+        let is_known =
+            |arg| matches!(self.shapes.of(arg), Shape::Linear { stride, guess: 0 } if stride == 0 || may_count);
+        let mut varying = self.source.args(value).iter().copied().filter(|&arg| !is_known(arg));
         let only = varying.next().filter(|&arg| varying.next().is_none() && !self.source.ty(arg).is_vector());
         only.filter(|_| is_addressing && self.source.ty(value).bytes() == 8 && !self.source.ty(value).is_vector())
     }
 
+    /// The steps by which an address is computed from an index, backward.
+    pub(super) fn sources_of(&self, address: Value) -> impl Iterator<Item = Value> {
+        std::iter::successors(Some(address), |&value| self.narrower_source(value, false))
+    }
+
     /// The index that an address is computed from.
     pub(super) fn index_of(&self, address: Value) -> Value {
-        std::iter::successors(Some(address), |&value| self.narrower_source(value)).last().unwrap_or(address)
+        self.sources_of(address).last().unwrap_or(address)
+    }
+
+    /// Likewise, but into something that may be each work-item's own, such as a row or a private array.
+    pub(super) fn own_index_of(&self, address: Value) -> Value {
+        std::iter::successors(Some(address), |&value| self.narrower_source(value, true)).last().unwrap_or(address)
     }
 
     /// The bytes that an address moves by when its index grows by one.
     pub(super) fn scale_of(&self, address: Value) -> Option<i64> {
-        let Some(narrower) = self.narrower_source(address) else { return Some(1) };
+        let Some(narrower) = self.narrower_source(address, false) else { return Some(1) };
         let constant = || self.source.signed_constant(self.source.args(address)[1]);
         self.scale_of(narrower)?.checked_mul(match self.source.op(address) {
             Op::Binary(Shl) => 1 << constant()?,
@@ -97,7 +111,7 @@ impl Vectoriser<'_> {
 
     pub(super) fn spill_into(&mut self, mut spills: Spills, values: &[Value]) -> Spills {
         for &value in values.iter().filter(|&&value| self.shapes.of(value) == Shape::Varying) {
-            let index = self.index_of(value);
+            let index = self.own_index_of(value);
             let vector = self.vector(index);
             self.spill_as(&mut spills, index, vector);
         }

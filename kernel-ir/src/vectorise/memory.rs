@@ -2,6 +2,7 @@
 
 use super::emit::Vectoriser;
 use super::lanes::Spills;
+use super::shapes::{Gang, Shape};
 use crate::abi::LOCAL_MARGIN;
 use crate::{Access, BinaryOp, Comparison, Edge, Op, Space, Type, UnaryOp, Value};
 
@@ -130,17 +131,16 @@ impl Vectoriser<'_> {
             let loaded = self.either(holds, true, usual, |this| Some(this.gather(ty, address, access)));
             return loaded.expect("both ways give the loaded vector");
         };
-        let (has_room, mask) = (self.has_room_around(ty, run.stride, access), self.machine_mask(ty, &run));
+        let (around, mask) = (self.room_around(ty, &run, address, access), self.machine_mask(ty, &run));
         let together = |this: &mut Self| {
-            let loaded = match mask {
-                _ if has_room => this.strided_load(ty, run.first, run.stride, AROUND),
-                Some(mask) => this.b.emit(Op::MaskedLoad(access), this.wide(ty), &[run.first, mask]),
-                None => this.strided_load(ty, run.first, run.stride, access),
+            let loaded = match (around, mask) {
+                (None, Some(mask)) => this.b.emit(Op::MaskedLoad(access), this.wide(ty), &[run.first, mask]),
+                _ => this.strided_load(ty, run.first, run.stride, around.unwrap_or(access)),
             };
             Some(this.flip(loaded, run.flips))
         };
         let one_by_one = |this: &mut Self| this.one_by_one(value, false).or_else(|| Some(this.b.undef(this.wide(ty))));
-        let holds = if has_room || mask.is_some() { run.is_linear } else { self.may_read_all(ty, &run) };
+        let holds = if around.is_some() || mask.is_some() { run.is_linear } else { self.may_read_all(ty, &run) };
         self.either(holds, true, together, one_by_one).expect("both ways give the loaded vector")
     }
 
@@ -188,15 +188,20 @@ impl Vectoriser<'_> {
         self.b.shuffle(&[span], &lanes.collect::<Vec<_>>())
     }
 
-    /// Lanes that are masked off read where an active one does.
+    /// Lanes that are masked off read the start of the object, or else where an active one does.
     pub(super) fn gather(&mut self, ty: Type, address: Value, access: Access) -> Value {
-        let (index, mut spills) = (self.index_of(address), Spills::unrolled());
-        let mut indexes = self.vector(index);
+        let is_own = self.mask.is_none() || self.is_private_copy(address, access);
+        let index = if is_own { self.own_index_of(address) } else { self.index_of(address) };
+        let (mut indexes, mut spills) = (self.vector(index), Spills::unrolled());
         if let Some(mask) = self.mask {
-            let (mut all, bits) = (Spills::default(), self.active_bits());
-            self.spill_as(&mut all, index, indexes);
-            let active = self.b.unary(UnaryOp::Ctz, bits);
-            let safe = self.lane(&all, index, active);
+            let safe = if self.counts_from_start(address, access) {
+                self.b.int(self.source.ty(index), 0)
+            } else {
+                let (mut all, bits) = (Spills::default(), self.active_bits());
+                self.spill_as(&mut all, index, indexes);
+                let active = self.b.unary(UnaryOp::Ctz, bits);
+                self.lane(&all, index, active)
+            };
             let safe = self.b.splat(safe, self.width);
             indexes = self.b.select(mask, indexes, safe);
         }
@@ -206,6 +211,21 @@ impl Vectoriser<'_> {
             this.b.load(ty, address, access)
         });
         self.b.concat(&parts)
+    }
+
+    /// Whether the address is where an object starts if its index is zero. An object that has any element has that one.
+    fn counts_from_start(&self, address: Value, access: Access) -> bool {
+        let (source, root) = (self.source, self.source.root_of(address));
+        let argument = source.params().iter().position(|&param| param == root);
+        let is_start = matches!(source.op(root), Op::GlobalAddress(_))
+            || argument.is_some_and(|number| number < 64 && source.facts.starting_params >> number & 1 == 1);
+        let only_scales = |value: Value| !matches!(source.op(value), Op::PtrAdd | Op::Binary(BinaryOp::Add));
+        let mut steps = self.sources_of(address).skip(1).collect::<Vec<_>>();
+        steps.pop().is_some_and(|index| source.ty(index).is_int())
+            && access.space != Space::Private
+            && is_start
+            && source.args(address)[0] == root
+            && steps.into_iter().all(only_scales)
     }
 
     pub(super) fn store(&mut self, value: Value, access: Access) -> Option<Value> {
@@ -229,11 +249,11 @@ impl Vectoriser<'_> {
             let holds = self.follows(&pattern);
             return self.either(holds, true, usual, |this| this.scatter(value, access));
         }
-        let blends = run.as_ref().is_some_and(|run| {
-            (run.stride > 0 && self.has_room_around(ty, run.stride, access))
-                || (access.space == Space::Local && is_sparse(ty, run.stride))
+        let blends = run.filter(|run| run.stride > 0).and_then(|run| {
+            let has_gaps = access.space == Space::Local && is_sparse(ty, run.stride);
+            self.room_around(ty, &run, address, access).or(has_gaps.then_some(AROUND))
         });
-        let Some(run) = run.filter(|run| blends || run.stride.unsigned_abs() == ty.bytes().into()) else {
+        let Some(run) = run.filter(|run| blends.is_some() || run.stride.unsigned_abs() == ty.bytes().into()) else {
             self.remark(&match self.shapes.of(address).stride() {
                 Some(stride) => format!("this store is a scatter: neighbouring work-items write {stride} bytes apart"),
                 None => "this store is a scatter: its addresses follow no pattern".into(),
@@ -242,8 +262,8 @@ impl Vectoriser<'_> {
         };
         let (vector, mask) = (self.vector(stored), self.machine_mask(ty, &run));
         let (vector, one_by_one) = (self.flip(vector, run.flips), |this: &mut Self| this.one_by_one(value, false));
-        if blends {
-            return self.either(run.is_linear, true, |this| this.blended_store(&run, vector), one_by_one);
+        if let Some(access) = blends {
+            return self.either(run.is_linear, true, |this| this.blended_store(&run, vector, access), one_by_one);
         }
         let fills_lines = run.stride > 0 && self.b.ty(vector).bytes().is_multiple_of(LINE_BYTES);
         let streams = fills_lines && self.is_streamed(address);
@@ -273,9 +293,7 @@ impl Vectoriser<'_> {
 
     fn is_streamed(&self, address: Value) -> bool {
         let source = self.source;
-        let moved_from = |&pointer: &Value| (source.op(pointer) == Op::PtrAdd).then(|| source.args(pointer)[0]);
-        let base = std::iter::successors(Some(address), moved_from).last();
-        let number = source.params().iter().take(64).position(|&param| Some(param) == base);
+        let number = source.params().iter().take(64).position(|&param| param == source.root_of(address));
         number.is_some_and(|number| source.facts.streamed_params >> number & 1 == 1)
     }
 
@@ -296,21 +314,39 @@ impl Vectoriser<'_> {
         None
     }
 
-    /// Whether a masked access may touch the lanes that are masked off. Local memory is this thread's alone, and has
-    /// room on both sides.
-    fn has_room_around(&self, ty: Type, stride: i64, access: Access) -> bool {
-        let is_close = stride.unsigned_abs() == ty.bytes().into() || is_sparse(ty, stride);
-        self.mask.is_some()
-            && access.space == Space::Local
-            && is_close
-            && stride.abs() * i64::from(self.width) <= LOCAL_MARGIN as i64
+    /// How a masked access may touch the lanes that are masked off, if it may. Local memory is this thread's alone, and
+    /// has room on both sides.
+    fn room_around(&self, ty: Type, &Run { stride, mask, .. }: &Run, address: Value, access: Access) -> Option<Access> {
+        let is_dense = stride.unsigned_abs() == ty.bytes().into();
+        match mask.map(|_| access.space)? {
+            Space::Local => {
+                let fits = stride.abs() * i64::from(self.width) <= LOCAL_MARGIN as i64;
+                (fits && (is_dense || is_sparse(ty, stride))).then_some(AROUND)
+            }
+            _ => (is_dense && self.is_private_copy(address, access)).then_some(access),
+        }
+    }
+
+    /// Whether an address is in each work-item's copy of a private object, so that what is in bounds for one is for all.
+    fn is_private_copy(&self, address: Value, access: Access) -> bool {
+        let (source, gang) = (self.source, self.shapes.gang);
+        let regular = source.bases_of(address).find(|&it| self.shapes.of(it) != Shape::Varying);
+        // The last sub-group may have lanes that are no work-item's.
+        access.space == Space::Private
+            && gang.axis != Some(Gang::SUB_GROUP)
+            && regular.is_some_and(|regular| source.params().get(gang.item_param) == Some(&self.index_of(regular)))
     }
 
     /// Writes back what the gaps and the lanes that are masked off held.
-    fn blended_store(&mut self, &Run { first, stride, mask, .. }: &Run, mut vector: Value) -> Option<Value> {
+    fn blended_store(
+        &mut self,
+        &Run { first, stride, mask, .. }: &Run,
+        mut vector: Value,
+        access: Access,
+    ) -> Option<Value> {
         let (ty, width) = (self.b.ty(vector), self.width);
         let (each, step) = (ty.lanes / width, (stride / i64::from(ty.scalar.bytes())) as u16);
-        let span = self.b.load(ty.with_lanes(step * (width - 1) + each), first, AROUND);
+        let span = self.b.load(ty.with_lanes(step * (width - 1) + each), first, access);
         if let Some(mask) = mask {
             let (mask, old) = (
                 self.repeat(mask, each),
@@ -321,7 +357,7 @@ impl Vectoriser<'_> {
         }
         let from = |lane: u16| if lane % step < each { lane / step * each + lane % step } else { ty.lanes + lane };
         let merged = self.b.shuffle(&[vector, span], &(0..self.b.ty(span).lanes).map(from).collect::<Vec<_>>());
-        self.b.store(first, merged, AROUND);
+        self.b.store(first, merged, access);
         None
     }
 

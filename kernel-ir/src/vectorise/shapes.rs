@@ -160,6 +160,8 @@ impl Shapes {
         }
         let is_repeatable = match op {
             Op::CallHost(host) => module.host_functions[host].pure,
+            // Every work-item is yet to get a slot of its own.
+            Op::Load(_) if matches!(function.op(function.root_of(args[0])), Op::SlotAddress(_)) => false,
             _ => !op.has_effect(),
         };
         if matches!(op, Op::AllLanes | Op::Agreed) || (is_repeatable && args.iter().all(|&arg| self.is_uniform(arg))) {

@@ -7,7 +7,7 @@ use cranelift_entity::SecondaryMap;
 
 use crate::analysis::{Loop, Loops};
 use crate::legalise::Target;
-use crate::{BinaryOp, Block, CastOp, Function, Op, Space, UnaryOp, Value};
+use crate::{BinaryOp, Block, CastOp, Function, Op, Space, Terminator, UnaryOp, Value};
 
 /// How many instructions may wait for their operands at once.
 const WINDOW: f32 = 72.0;
@@ -46,6 +46,7 @@ fn timing(function: &Function, value: Value, is_in_loop: bool) -> (Unit, f32, f3
         Op::Store(_) | Op::Stream | Op::Atomic(..) => (Unit::Memory, 0.8, 1.0),
         Op::MaskedStore(_) => (Unit::Vector, 6.0, 1.0),
         Op::Binary(BinaryOp::FDiv) | Op::Unary(UnaryOp::Sqrt) => (Unit::Vector, 3.5, 14.0),
+        Op::Extract(_) if ty.is_int() => (Unit::Vector, 0.7, 6.0),
         Op::Shuffle(_) | Op::Pack { .. } | Op::Insert(_) | Op::Extract(_) | Op::MaskBits => (Unit::Vector, 0.5, 2.0),
         Op::LookUp => (Unit::Vector, 1.0, 6.0),
         Op::Splat if function.op(function.args(value)[0]).reads_only() => (Unit::Vector, 0.0, 1.0),
@@ -54,10 +55,20 @@ fn timing(function: &Function, value: Value, is_in_loop: bool) -> (Unit, f32, f3
         Op::Binary(BinaryOp::Mul | BinaryOp::SMulHalves | BinaryOp::UMulHalves) | Op::Cast(_) if ty.is_vector() => {
             (Unit::Vector, 0.5, 3.0)
         }
+        Op::Binary(BinaryOp::Mul) => (Unit::Integer, 1.0, 3.0),
+        Op::Binary(BinaryOp::SMulHigh | BinaryOp::UMulHigh) => (Unit::Integer, 1.0, 4.0),
         _ if ty.is_float() => (Unit::Vector, 0.33, 3.0),
         _ if ty.is_vector() => (Unit::Vector, 0.3, 1.8),
         _ => (Unit::Integer, 0.25, 1.0),
     }
+}
+
+/// What the branch that ends a block costs. One that asks whether any lane is left is often guessed wrong, unless one
+/// way is known to be rare.
+fn branch_cycles(function: &Function, block: Block) -> f32 {
+    let Terminator::Branch(condition, edges) = &function.blocks[block].terminator else { return 0.0 };
+    let asks_lanes = function.args(*condition).iter().any(|&arg| function.op(arg) == Op::MaskBits);
+    if asks_lanes && edges.iter().all(|edge| !function.blocks[edge.block].cold) { 3.0 } else { 0.7 }
 }
 
 /// The results of comparisons, and what logic and loops make of them.
@@ -140,7 +151,7 @@ impl Estimate {
         let [vectors, masks] = [false, true].map(|masks| self.most_held(in_tight_loop, blocks, masks) * copies);
         let spilled = (vectors - self.registers).max(0.0) + (masks - MASK_REGISTERS).max(0.0);
         let spilling = 1.0 + if in_tight_loop { 2.5 } else { 1.1 } * spilled / (vectors + masks).max(1.0);
-        let branches = blocks.iter().filter(|&&block| function.edges(block).len() > 1).count() as f32;
+        let branching: f32 = blocks.iter().map(|&block| branch_cycles(function, block)).sum();
         let (mut clock, mut entered, mut turn_started, mut chain) = (0f32, 0f32, 0f32, 0f32);
         let mut loads = [0f32; 3];
         let mut waiting = std::collections::VecDeque::new();
@@ -160,7 +171,7 @@ impl Estimate {
                 ready[value] = start + latency;
                 waiting.push_back((entered, start));
             }
-            clock += 0.7 * branches;
+            clock += branching;
             // What one turn hands to the next can come no faster than its chain of latencies.
             let carried = this.into_iter().flat_map(|this| self.loops.carried(function, this));
             let handed: Vec<_> = carried.map(|[param, _, next]| (param, ready[next])).collect();

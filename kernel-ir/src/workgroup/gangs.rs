@@ -9,11 +9,12 @@ use super::estimate::{Estimate, frequency};
 use super::interior::interior;
 use super::jam::{Rows, jam};
 use super::privatise::privatise;
+use super::small_arrays::{MANY_ELEMENTS, dissolve};
 use crate::analysis::Loops;
 use crate::legalise::{Target, legalise};
 use crate::passes::{counters, expand_atomics, hoist, peel_index_constants, scalarise, sink, tidy};
 use crate::vectorise::{Remark, Shape, add_lead_loops, combine_accesses, narrow, vectorise};
-use crate::{AtomicOp, Block, Function, Loc, Op, Space, Value};
+use crate::{AtomicOp, Block, Function, Loc, Op, Scalar, Space, Type, Value};
 
 /// Past this size, a region takes longer to vectorise than it is likely to repay.
 const SIZE_LIMIT: usize = 40_000;
@@ -112,10 +113,17 @@ pub(super) enum Part {
     Anywhere,
 }
 
+/// What is done to a body before it is vectorised.
+#[derive(Clone, Copy, Default)]
+struct Style {
+    splits_vectors: bool,
+    dissolves_arrays: bool,
+}
+
 /// One way to vectorise a body.
 struct Form {
     function: Function,
-    splits_vectors: bool,
+    style: Style,
     /// The fewest work-items that fill its registers, and the best number.
     narrow: u16,
     wide: u16,
@@ -129,7 +137,7 @@ pub(super) struct Versions<'a> {
     context: &'a Context<'a>,
     /// Whether private objects are still to be given to each lane.
     privatises: bool,
-    splits_vectors: bool,
+    style: Style,
     anywhere: Function,
     interior: Option<Function>,
     /// The interior, or else the whole, as it is best vectorised.
@@ -161,7 +169,7 @@ impl<'a> Versions<'a> {
         let mut this = Self {
             context,
             privatises,
-            splits_vectors: false,
+            style: Style::default(),
             anywhere,
             interior,
             prepared,
@@ -211,10 +219,13 @@ impl<'a> Versions<'a> {
             .filter(|ty| ty.is_vector())
             .map(|ty| ty.bytes().next_power_of_two())
             .max();
-        let packed = longest.map(|bytes| {
-            self.form(body, (target.narrow_bytes() / bytes).clamp(2, lanes.max(2).into()) as u16, false, target)
-        });
-        let forms = [self.form(body, lanes, longest.is_some(), target)].into_iter().chain(packed.filter(|_| lanes > 1));
+        let split = Style { splits_vectors: longest.is_some(), dissolves_arrays: false };
+        let packed = longest
+            .filter(|_| lanes > 1)
+            .map(|bytes| ((target.narrow_bytes() / bytes).clamp(2, lanes.into()) as u16, Style::default()));
+        let dissolved = (!body.slots.is_empty()).then_some((lanes, Style { dissolves_arrays: true, ..split }));
+        let styles = [(lanes, split)].into_iter().chain(packed).chain(dissolved);
+        let forms = styles.filter_map(|(narrow, style)| self.form(body, narrow, style, target));
         // The estimate knows nothing of mispredicted branches, which cost single work-items most.
         let branches = shapes.divergence.visits.values().any(|visit| visit.diverges);
         let single = if branches { 1.25 } else { 1.0 } * self.estimate(body, target).cycles(1) + missing_cycles(body);
@@ -236,14 +247,13 @@ impl<'a> Versions<'a> {
         };
         self.rows = best.rows;
         let vectors = longest.map_or("", |_| {
-            if best.splits_vectors { ", with short vectors split" } else { ", with short vectors packed" }
+            if best.style.splits_vectors { ", with short vectors split" } else { ", with short vectors packed" }
         });
         self.remarks.push(Remark {
             loc,
             text: format!("vectorised {} work-items wide along dimension {}{rows}{vectors}", best.wide, context.axis),
         });
-        (self.narrow, self.wide, self.splits_vectors, self.prepared) =
-            (best.narrow, best.wide, best.splits_vectors, Some(best.function));
+        (self.narrow, self.wide, self.style, self.prepared) = (best.narrow, best.wide, best.style, Some(best.function));
     }
 
     fn estimate(&self, function: &Function, target: &Target) -> Estimate {
@@ -324,8 +334,10 @@ impl<'a> Versions<'a> {
     }
 
     /// Finds how many work-items keep the machine busy, and fit in its registers and in a row.
-    fn form(&self, body: &Function, narrow: u16, splits_vectors: bool, target: &Target) -> Form {
-        let (typical, mut function) = (self.context.plan.typical, self.prepare(body, narrow, splits_vectors));
+    /// `None` if there is no array for the style to dissolve.
+    fn form(&self, body: &Function, narrow: u16, style: Style, target: &Target) -> Option<Form> {
+        let (typical, (mut function, has_dissolved)) = (self.context.plan.typical, self.prepare(body, narrow, style));
+        (has_dissolved == style.dissolves_arrays).then_some(())?;
         let shapes = self.context.shapes(&mut function, Some(self.context.axis), narrow);
         let diverges = shapes.divergence.loops.values().any(|&diverges| diverges);
         // Bytes fill a register only in a gang four times as wide.
@@ -333,6 +345,21 @@ impl<'a> Versions<'a> {
             shapes.of(value) == Shape::Varying && matches!(function.op(value), Op::Binary(_) | Op::Unary(_) | Op::Fma)
         };
         let bytes = function.insts().filter(computes).map(|value| function.ty(value).bytes()).max().unwrap_or(4);
+        let looks_up_bytes = |value| {
+            let is_byte = matches!(function.op(value), Op::Load(access) if access.space != Space::Private)
+                && function.ty(value) == Type::I8;
+            is_byte
+                && match *function.args(function.split_address(function.args(value)[0]).0) {
+                    [table, index] => {
+                        shapes.is_uniform(table)
+                            && shapes.of(index) == Shape::Varying
+                            && function.range(index).is_within(0, 255)
+                    }
+                    _ => false,
+                }
+        };
+        let bytes =
+            if target.table_lanes(Scalar::I8).is_some() && function.insts().any(looks_up_bytes) { 1 } else { bytes };
         let filled =
             ((target.vector_bytes / bytes).min(typical[usize::from(self.context.axis)]).max(1) as u16).max(narrow);
         let filled = 1 << filled.ilog2();
@@ -344,7 +371,7 @@ impl<'a> Versions<'a> {
         // Work-items that walk rows of their own each keep a line in the cache, and rows a page apart share few places.
         let streams = match self.longest_stride(&function, |stride| stride >= 4 * CACHE_LINE) {
             0 => WIDTH_LIMIT,
-            stride if stride.is_multiple_of(1024) => 8,
+            stride if stride.is_multiple_of(4096) => 8,
             _ => 16,
         };
         let (length, missing) = (typical[usize::from(self.context.axis)], missing_cycles(body));
@@ -357,7 +384,7 @@ impl<'a> Versions<'a> {
             let idling = if diverges { 1.0 + 0.1 * f32::from(width).log2() } else { 1.0 };
             (estimate.cycles((width / filled).max(1)) * idling + missing) / f32::from(width * rows)
         };
-        let mut best = Form { function, splits_vectors, narrow, wide: narrow, rows: 1, cycles_each: f32::INFINITY };
+        let mut best = Form { function, style, narrow, wide: narrow, rows: 1, cycles_each: f32::INFINITY };
         for (rows, estimate) in &estimates {
             let narrow_each = in_gangs(estimate, *rows, narrow);
             for width in std::iter::successors(Some(narrow), |width| Some(2 * width).filter(|&next| next <= widest)) {
@@ -370,15 +397,23 @@ impl<'a> Versions<'a> {
                 }
             }
         }
-        best
+        Some(best)
     }
 
-    fn prepare(&self, body: &Function, width: u16, splits_vectors: bool) -> Function {
-        let mut function = if splits_vectors { scalarise(body) } else { body.clone() };
+    /// Also says whether an array was dissolved.
+    fn prepare(&self, body: &Function, width: u16, style: Style) -> (Function, bool) {
+        let mut function = body.clone();
+        let has_dissolved = style.dissolves_arrays && {
+            let shapes = self.context.shapes(&mut function, Some(self.context.axis), width);
+            dissolve(&mut function, MANY_ELEMENTS, |value| !shapes.is_uniform(value))
+        };
+        if style.splits_vectors {
+            function = scalarise(&function);
+        }
         let shapes = self.context.shapes(&mut function, Some(self.context.axis), width);
         narrow(&mut function, &shapes);
         tidy(&mut function);
-        function
+        (function, has_dissolved)
     }
 
     fn vectorised(&self, prepared: &Function, width: u16, remarks: &mut Vec<Remark>) -> Function {
@@ -415,7 +450,7 @@ impl<'a> Versions<'a> {
         let made = Rc::new(match &self.prepared {
             Some(prepared) if width > 1 && is_main => self.vectorised(prepared, width, &mut remarks),
             Some(_) if width > 1 => {
-                self.vectorised(&self.prepare(&self.anywhere, width, self.splits_vectors), width, &mut Vec::new())
+                self.vectorised(&self.prepare(&self.anywhere, width, self.style).0, width, &mut Vec::new())
             }
             _ => self.interior.as_ref().filter(|_| is_main).unwrap_or(&self.anywhere).clone(),
         });

@@ -105,7 +105,7 @@ pub fn group_function(mut kernel: Function, module: &Module, plan: &Plan, remark
         }
         let alone = Gang { axis: None, width: 1, item_param: context.item_param };
         let mut shapes = Shapes::new(&kernel, module, alone);
-        if small_arrays::dissolve(&mut kernel, |value| !shapes.is_uniform(value)) {
+        if small_arrays::dissolve(&mut kernel, small_arrays::FEW_ELEMENTS, |value| !shapes.is_uniform(value)) {
             shapes = Shapes::new(&kernel, module, alone);
         }
         rebase_counters(&mut kernel, |value| !shapes.is_uniform(value));
