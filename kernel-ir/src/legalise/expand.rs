@@ -239,6 +239,9 @@ impl Expander<'_> {
                 () => self.lane_by_lane(Op::Binary(op), ty, &[x, y]),
             });
         }
+        if ty.scalar == Scalar::I32 && ty.is_vector() && self.target.vector_bytes == 16 {
+            return None;
+        }
         if ty.scalar != Scalar::I32 || ty.lanes < 4 || ty.lanes % 2 == 1 {
             let wide = self.widened(Mul, x, y, signed);
             let high = self.imm(LShr, wide, ty.scalar.bits().into());

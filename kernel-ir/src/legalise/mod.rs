@@ -5,7 +5,7 @@
 //!   a vector of integers that are 0 or -1.
 //! - Every vector is 16, 32 or 64 bytes, and at most [`Target::vector_bytes`]. A shorter one lies in the low lanes, and a conversion
 //!   between lanes of different widths uses only the low lanes of its 16-byte side.
-//! - Vectors have no division, `MulHigh`, `Rotl` or bit counts, no `Mul` or shift of `I8`, no `AShr`, minimum,
+//! - Vectors have no division, `Rotl` or bit counts, no `MulHigh` but of `I32` where they are at most 16 bytes, no `Mul` or shift of `I8`, no `AShr`, minimum,
 //!   maximum or `Abs` of `I64`, and saturate only `I8` and `I16`. A shift count is in range, and a constant or a `Splat`, unless
 //!   [`Target::lane_shifts`]. Integers compare by `Eq` and `SLt` alone, and only `I32` converts to and from floats.
 //!   [`Target::full_integers`] lifts much of this.
@@ -38,6 +38,8 @@ pub struct Target {
     /// 16, 32 or 64. The last needs `mask_registers`.
     pub vector_bytes: u32,
     pub vector_registers: u32,
+    /// A broadcast or an extension can take its operand from memory, which is cheaper than a shuffle.
+    pub loads_in_place: bool,
     /// `MaskedLoad` and `MaskedStore` of lanes of 4 and 8 bytes.
     pub masked_memory: bool,
     /// A count for each lane in shifts of `I32` and `I64`.
@@ -58,6 +60,7 @@ impl Target {
     pub const BASELINE: Self = Self {
         vector_bytes: 16,
         vector_registers: 16,
+        loads_in_place: false,
         masked_memory: false,
         lane_shifts: false,
         half_casts: false,

@@ -385,15 +385,15 @@ impl Splitter<'_> {
                 sources.extend(args.iter().map(|&arg| (arg, self.plain(arg, ty.scalar))));
                 let picks = source.patterns[pattern].iter().map(|&lane| pick(args, &starts, lane));
                 let lanes: Vec<Source> = picks.map(|(arg, lane)| sources[&arg].lane(lane)).collect();
-                if let Some(loaded) =
-                    lanes.iter().all(|&lane| lane == lanes[0]).then(|| self.reload(lanes[0])).flatten()
-                {
+                let broadcasts = self.target.loads_in_place && lanes.iter().all(|&lane| lane == lanes[0]);
+                if let Some(loaded) = broadcasts.then(|| self.reload(lanes[0])).flatten() {
                     return self.repeated(loaded, ty);
                 }
                 registers::collect(&mut self.b, ty.scalar, per, &lanes)
             }
             (Op::Load(access), &[address]) => {
-                let wanted = self.widest_use[value].filter(|lane| lane.bytes() > ty.scalar.bytes());
+                let wanted = self.widest_use[value]
+                    .filter(|lane| self.target.loads_in_place && lane.bytes() > ty.scalar.bytes());
                 let per = wanted.map_or(per, |lane| self.target.lanes_per_register(ty.with_scalar(lane)));
                 let address = self.scalar(address);
                 memory::load(&mut self.b, ty, per, address, access)

@@ -24,6 +24,10 @@ impl Translator<'_> {
             }
             (Op::Insert(0), &[vector, scalar]) if source.op(vector) == Op::Undef => {
                 let mut scalar = self.value(scalar);
+                // Clearing a float's other lanes would take an instruction more.
+                if ty.is_float() {
+                    return Some(self.at.ins().splat(machine, scalar));
+                }
                 // Cranelift moves no less than 32 bits into a vector.
                 if ty.scalar.bits() < 32 {
                     scalar = self.at.ins().uextend(types::I32, scalar);
@@ -86,16 +90,25 @@ impl Translator<'_> {
             }
             (Op::Binary(op @ (BinaryOp::SMulHalves | BinaryOp::UMulHalves)), &[x, y]) => {
                 let [x, y] = [x, y].map(|operand| {
-                    let operand = self.value(operand);
-                    let low_halves = self.shuffle(
-                        types::I32X4,
-                        operand,
-                        operand,
-                        std::array::from_fn(|at| (at % 8 / 4 * 8 + at % 4) as u8),
-                    );
+                    let low_halves = match source.constant(operand) {
+                        Some(bits) => self.vector_constant(types::I32X4, &(bits as u32).to_le_bytes().repeat(4)),
+                        None => {
+                            let operand = self.value(operand);
+                            self.alternate_words(operand, operand, 0)
+                        }
+                    };
                     self.widen(low_halves, op == BinaryOp::SMulHalves)
                 });
                 self.binary(op, x, y)
+            }
+            (Op::Binary(op @ (BinaryOp::SMulHigh | BinaryOp::UMulHigh)), &[x, y]) => {
+                let (signed, operands) = (op == BinaryOp::SMulHigh, [x, y].map(|operand| self.value(operand)));
+                let low = operands.map(|operand| self.widen(operand, signed));
+                let high = operands.map(|operand| {
+                    if signed { self.at.ins().swiden_high(operand) } else { self.at.ins().uwiden_high(operand) }
+                });
+                let [low, high] = [low, high].map(|[x, y]| self.at.ins().imul(x, y));
+                self.alternate_words(low, high, 1)
             }
             (Op::Cast(op), &[operand]) if op != CastOp::Bitcast => {
                 let x = self.value(operand);
@@ -111,6 +124,12 @@ impl Translator<'_> {
         let pattern = self.at.func.dfg.immediates.push(bytes[..].into());
         let shuffled = self.at.ins().shuffle(first, second, pattern);
         self.bitcast(ty, shuffled)
+    }
+
+    /// Every other word of the two, from word `first`.
+    fn alternate_words(&mut self, x: ir::Value, y: ir::Value, first: usize) -> ir::Value {
+        let bytes = if x == y { 16 } else { 32 };
+        self.shuffle(types::I32X4, x, y, std::array::from_fn(|at| ((at / 4 * 8 + 4 * first + at % 4) % bytes) as u8))
     }
 
     fn widen(&mut self, x: ir::Value, signed: bool) -> ir::Value {

@@ -36,6 +36,7 @@ impl Level {
     pub(super) fn target(self) -> Target {
         let avx2 = Target {
             vector_bytes: 32,
+            loads_in_place: true,
             masked_memory: true,
             lane_shifts: true,
             half_casts: true,
