@@ -62,17 +62,18 @@ fn applied(name: &str, formula: &str, [i, d, n]: [&str; 3]) -> String {
 
 fn check(context: &Context, seed: u64) {
     let rng = &mut Rng::with_seed(seed);
-    let (w, h, radius) = (pick(rng, &[24, 64, 200, 256]), pick(rng, &[8, 56, 80]), rng.i32(0..3));
+    let (w, h, radius) = (pick(rng, &[24, 64, 200, 256]), pick(rng, &[8, 24, 32, 56, 80]), rng.i32(0..5));
     let (element, size) = pick(rng, &[("uchar", 1), ("ushort", 2), ("uint", 4), ("uint", 4), ("ulong", 8)]);
     let (write, transposes) = (pick(rng, &WRITES), seed.is_multiple_of(4));
     let target = if transposes { "place * h + y" } else { "2 * y * w + place" };
+    let axes = if seed % 5 == 1 { [1, 0] } else { [0, 1] };
     let tap = |_| ([pick(rng, &TESTS), pick(rng, &TESTS)], [pick(rng, &READS), pick(rng, &READS[..6])], rng.bool());
     let taps: Vec<_> = (0..1 + seed % 3).map(tap).collect();
 
     let mut body = String::new();
     for ([across, down], [column, row], loops) in &taps {
         let (of_x, of_y) = (["x", "k", "w"], ["y", "-k", "h"]);
-        body += if *loops { "for (int k = -radius; k <= radius; k++) {\n" } else { "{ int k = 1;\n" };
+        body += if *loops { "for (int k = -radius; k <= radius; k++) {\n" } else { "{ int k = radius - 2;\n" };
         body += &[("a", across.0, of_x), ("b", down.0, of_y), ("c", column.0, of_x), ("r", row.0, of_y)]
             .map(|(name, formula, of)| applied(name, formula, of))
             .concat();
@@ -80,11 +81,13 @@ fn check(context: &Context, seed: u64) {
     }
     let source = format!(
         "kernel void k(global const {element} *in, global {element} *out, int w, int h, int radius) {{
-            int x = get_global_id(0), y = get_global_id(1);
+            int x = get_global_id({}), y = get_global_id({});
             {element} sum = 1;
             {body}{}
             out[{target}] = sum;
         }}",
+        axes[0],
+        axes[1],
         applied("place", write.0, ["x", "0", "w"])
     );
 
@@ -95,7 +98,7 @@ fn check(context: &Context, seed: u64) {
     for (x, y) in (0..h).flat_map(|y| (0..w).map(move |x| (x, y))) {
         let mut sum = 1u64;
         for ([across, down], [column, row], loops) in &taps {
-            let shifts = if *loops { -radius..=radius } else { 1..=1 };
+            let shifts = if *loops { -radius..=radius } else { radius - 2..=radius - 2 };
             for k in shifts.filter(|&k| across.1(x, k, w) && down.1(y, -k, h)) {
                 sum = sum.wrapping_mul(3).wrapping_add(read(row.1(y, -k, h) * w + column.1(x, k, w)));
             }
@@ -106,7 +109,12 @@ fn check(context: &Context, seed: u64) {
     }
 
     let (input, output) = (context.buffer(&input), context.zeros::<u8>(expected.len()));
-    context.run(&context.kernel(&source, ""), &[&input, &output, &w, &h, &radius], &[w as usize, h as usize], None);
+    context.run(
+        &context.kernel(&source, ""),
+        &[&input, &output, &w, &h, &radius],
+        &axes.map(|axis| [w, h][axis] as usize),
+        None,
+    );
     assert!(output.read() == expected, "seed {seed}, {w} by {h}, radius {radius}:\n{source}");
 }
 
@@ -115,5 +123,20 @@ fn indexes_of_every_usual_shape_reach_the_right_elements() {
     in_every_form(|| {
         let context = Context::new();
         (0..KERNELS).for_each(|seed| check(&context, seed));
+    });
+}
+
+/// Too many rows wrap round to count as an edge on one side, and none does on the other.
+#[test]
+fn rows_wrap_round_in_a_short_image() {
+    in_every_form(|| {
+        let source = "kernel void k(global int *out, int h) {
+            int x = get_global_id(0), y = get_global_id(1);
+            out[y * 64 + x] = (y - 3 + h) % h;
+        }";
+        let context = Context::new();
+        let output = context.zeros::<i32>(64 * 32);
+        context.run(&context.kernel(source, ""), &[&output, &32], &[64, 32], None);
+        assert!(output.read().into_iter().eq((0..64 * 32).map(|at| (at / 64 + 29) % 32)));
     });
 }

@@ -8,7 +8,7 @@ use crate::BinaryOp::*;
 use crate::Comparison::*;
 use crate::passes::{Counter, counters};
 use crate::vectorise::Shapes;
-use crate::{Block, CastOp, Function, Op, Query, Range, Terminator, Type, Value};
+use crate::{Block, CastOp, Function, Op, Query, Range, Space, Terminator, Type, Value};
 
 /// A constant up to this is taken for the near edge of a row, and anything else for the far edge.
 const NEAR_EDGE: i64 = 16;
@@ -94,7 +94,7 @@ impl<'a> Finder<'a> {
         for &block in &loops.order {
             let data = &region.blocks[block];
             for &value in data.params.iter().filter(|_| block != Function::ENTRY).chain(&data.insts) {
-                this.forms[value] = this.form(value).unwrap_or(Form::Other);
+                this.forms[value] = this.form(value, block == Function::ENTRY).unwrap_or(Form::Other);
             }
         }
         for &block in loops.order.iter().rev() {
@@ -108,7 +108,8 @@ impl<'a> Finder<'a> {
         this
     }
 
-    fn form(&self, value: Value) -> Option<Form> {
+    /// Every work-item runs an instruction that `is_first`, so what that reads can be read for the row.
+    fn form(&self, value: Value, is_first: bool) -> Option<Form> {
         let region = self.region;
         let (op, args) = (region.op(value), region.args(value));
         let is_fixed = |value: Value| self.forms[value] == Form::Fixed;
@@ -125,6 +126,10 @@ impl<'a> Finder<'a> {
         };
         if (op.is_pure() && args.iter().all(|&arg| is_fixed(arg)))
             || (matches!(op, Op::Load(_)) && is_readable(args[0]))
+            || (is_first
+                && op.reads_only()
+                && matches!(op, Op::Load(access) if access.space == Space::Constant)
+                && is_fixed(args[0]))
         {
             return Some(Form::Fixed);
         }
@@ -205,12 +210,13 @@ impl<'a> Finder<'a> {
                 self.wish(condition, shapes.is_uniform(y), &mut Vec::new());
             }
         }
-        let decisions = insts()
-            .filter(|value| !loop_tests.contains(value))
-            .flat_map(|value| self.period(value).into_iter().flatten().chain(self.decision(value)));
         let is_worthwhile =
             |decision: &Decision| self.stride(decision.linear) != 0 || tests_rows && self.is_edge(decision);
-        let mut decisions: Vec<Decision> = decisions.filter(is_worthwhile).collect();
+        // An outcome rests on all the decisions about its value, so they stand or fall together.
+        let about =
+            |value| self.period(value).map(Vec::from).unwrap_or_else(|| self.decision(value).into_iter().collect());
+        let together = insts().filter(|value| !loop_tests.contains(value)).map(about);
+        let mut decisions: Vec<Decision> = together.filter(|all| all.iter().all(is_worthwhile)).flatten().collect();
         let (reached, homes) = (self.reached(&decisions), region.homes());
         decisions.retain(|decision| homes[decision.value].is_some_and(|home| reached[home]));
         if decisions.len() <= CONDITION_LIMIT {
