@@ -127,3 +127,32 @@ fn a_small_private_array_and_a_table_of_bytes_need_no_scatter() {
         assert!(log.contains("remark: vectorised") && !log.contains("scatter"), "{log}");
     }
 }
+
+/// Two ways to add floats with compare-and-exchange. The second also uses the value from before.
+#[test]
+fn a_loop_that_adds_floats_atomically_is_vectorised() {
+    let log = in_every_form(|| {
+        let source = "kernel void k(volatile global uint *sums, global int *seen) {
+            int i = get_global_id(0);
+            float term = i * i % 7;
+            union { uint bits; float value; } next, expected, current = {sums[0]};
+            do {
+                expected = current;
+                next.value = expected.value + term;
+                current.bits = atomic_cmpxchg(sums, expected.bits, next.bits);
+            } while (current.bits != expected.bits);
+            uint old;
+            do old = sums[1 + i % 2];
+            while (atomic_cmpxchg(sums + 1 + i % 2, old, as_uint(1 + as_float(old))) != old);
+            seen[2 * (int)as_float(old) + i % 2] = 1;
+        }";
+        let context = Context::new();
+        let (sums, seen) = (context.zeros::<f32>(3), context.zeros::<i32>(4096));
+        context.run(&context.kernel(source, ""), &[&sums, &seen], &[4096], None);
+        assert_eq!(sums.read(), [(0..4096).map(|i| (i * i % 7) as f32).sum(), 2048.0, 2048.0]);
+        assert!(seen.read().iter().all(|&flag| flag == 1));
+    });
+    if let Some(log) = log {
+        assert!(!log.contains("may wait"), "{log}");
+    }
+}

@@ -19,6 +19,7 @@ mod prune;
 mod ranges;
 mod reassociate;
 mod reducible;
+mod retries;
 mod rotate;
 mod scalarise;
 mod sink;
@@ -81,7 +82,8 @@ pub fn optimise(function: &mut Function, effort: Effort, rules: &mut impl Rules)
         changed |= promote(function);
         checked(function, "promote");
         if !changed && effort == Effort::Full {
-            changed = unroll(function, &mut budget)
+            changed = retries::recognise_float_additions(function)
+                || unroll(function, &mut budget)
                 || test_after_steps(function) | hoist(function) | bound_counters(function) | flatten(function);
             checked(function, "loop passes");
         }
