@@ -168,6 +168,13 @@ pub struct Facts {
     pub legalised: bool,
 }
 
+impl Facts {
+    /// For a function that is given other parameters.
+    pub fn forget_params(&mut self) {
+        (self.disjoint_params, self.readable_params, self.starting_params) = (0, 0, 0);
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Function {
     pub name: String,

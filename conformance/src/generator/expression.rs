@@ -35,6 +35,7 @@ impl Expr {
     }
 }
 
+const SIZES: [&str; 2] = ["(int)get_global_size(0)", "(int)get_global_size(1)"];
 const COMPARISONS: [&str; 6] = ["<", "<=", ">", ">=", "==", "!="];
 
 impl Generator<'_> {
@@ -269,6 +270,7 @@ impl Generator<'_> {
     pub(super) fn uniform(&mut self) -> Code {
         let number = self.rng.i32(0..20).to_string();
         let mut choices = vec!["n", "n", "w", "w", "(n - 1)", "(w - 1)", "(n / w)", "(k & 15)", &number, &number];
+        choices.extend(SIZES);
         choices.extend(self.uniform_counters.iter().map(String::as_str));
         choices.extend(if self.launch.local.is_some() { &["group", "lsize", "(lsize / 2)"][..] } else { &[] });
         Code::both(choices[self.rng.usize(..choices.len())])
@@ -285,7 +287,12 @@ impl Generator<'_> {
         let id = self.pick(&ids[..if self.launch.local.is_some() { ids.len() } else { 7 }]);
         let (uniform, number) = (self.uniform(), self.rng.i32(1..6));
         let counter = self.counters.last().map_or("y", String::as_str);
-        let text = match self.rng.u32(0..15) {
+        let (axis, shift) = (self.rng.usize(..2), self.rng.i32(-3..=3));
+        let (place, size) = (format!("{} + {shift}", ["x", "y"][axis]), SIZES[axis]);
+        let text = match self.rng.u32(0..18) {
+            15 => format!("(({place} + {size}) % {size})"),
+            16 => format!("clamp({place}, 0, {size} - 1)"),
+            17 => format!("({place})"),
             0 => format!("({id} + {number})"),
             1 => format!("({id} - {number})"),
             2 => format!("({id} * {number} + $0)"),

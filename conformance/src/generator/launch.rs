@@ -35,8 +35,13 @@ impl Launch {
             .map(|axis| if axis == 0 { widths[rng.usize(..widths.len())] } else { rng.usize(1..=4 - axis) })
             .collect();
         let is_ragged = rng.u32(0..5) == 0;
-        let global: Vec<_> =
-            local.iter().map(|&size| size * rng.usize(1..=3) + if is_ragged { rng.usize(..size) } else { 0 }).collect();
+        // Only a range with a few dozen rows has some that count as its edges.
+        let least = if dimensions == 2 && !has_barriers && rng.bool() { 24usize } else { 1 };
+        let groups = |rng: &mut Rng, size: usize| least.div_ceil(size) + rng.usize(..3);
+        let global: Vec<_> = local
+            .iter()
+            .map(|&size| size * groups(rng, size) + if is_ragged { rng.usize(..size) } else { 0 })
+            .collect();
         let offsets = [0, 1, 5, 1000, (1 << 31) - 9, (1 << 32) - 9];
         let total = global.iter().product::<usize>() as i32;
         let n = [total, total - rng.i32(0..5), rng.i32(1..=total), rng.i32(total..3 * total)][rng.usize(..4)].max(1);

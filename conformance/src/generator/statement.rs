@@ -3,7 +3,7 @@
 use super::Code;
 use super::expression::Expr;
 use super::program::{Generator, Place, Shape, Variable};
-use super::types::{INT, UINT};
+use super::types::{INT, INTEGERS, UINT};
 
 /// What is allowed where a statement stands.
 #[derive(Clone, Default)]
@@ -89,8 +89,22 @@ impl Generator<'_> {
             25 if self.has.aggregates => Code::both(self.pick(&["s = t;\n", "t = s;\n", "s = gid % 3 ? s : t;\n"])),
             26 if loops => self.search(),
             27 if loops && self.rng.bool() => self.residue(),
+            28 if loops && setting.loops == 0 => self.total(),
             _ => self.assignment(),
         }
+    }
+
+    /// A total of a run of the input.
+    fn total(&mut self) -> Code {
+        let (ty, e) = (self.pick(&INTEGERS).times(1), format!("e{}", self.next_number()));
+        let first = if self.rng.bool() { self.index("n") } else { Code::both("0") };
+        let name = format!("input[{e}]");
+        self.variables.push(Variable { name, ty: self.launch.input_type, shape: Shape::Plain, writable: false });
+        let (term, condition) = (self.value(ty, 2), self.condition(0));
+        self.variables.pop();
+        let (test, op) = (self.pick(&["", "if $2 "]), self.pick(&["+=", "-=", "^=", "|="]));
+        let turns = format!("for (int {e} = $0; {e} < (n < 90 ? n : 90); {e}++) {test}sum {op} $1;");
+        Code::fill(&format!("{{\n{ty} sum = 5;\n{turns}\nh ^= sum;\n}}\n"), &[&first, &term, &condition])
     }
 
     /// A step of a selection sort, or of an insertion sort.

@@ -3,6 +3,7 @@
 mod generated;
 mod idioms;
 mod indexes;
+mod loops;
 mod residues;
 
 use std::{env, thread};

@@ -88,7 +88,7 @@ pub(super) fn lower(
     remarks.dedup();
 
     let mut b = Builder::numbered(group.function.successor(&[Type::PTR, Type::PTR], Type::VOID));
-    (b.facts.disjoint_params, b.facts.readable_params, b.facts.starting_params) = (0, 0, 0);
+    b.facts.forget_params();
     let (block, context) = (b.params()[0], b.params()[1]);
     let args = kernel.layout.unpack(&mut b, &group.function.param_types(), block);
     inline(&mut b, &group.function, &args, &mut ());

@@ -331,9 +331,9 @@ impl Vectoriser<'_> {
     fn is_private_copy(&self, address: Value, access: Access) -> bool {
         let (source, gang) = (self.source, self.shapes.gang);
         let regular = source.bases_of(address).find(|&it| self.shapes.of(it) != Shape::Varying);
-        // The last sub-group may have lanes that are no work-item's.
+        // The last sub-group may have lanes that are no work-item's, and the turns of a loop share one copy.
         access.space == Space::Private
-            && gang.axis != Some(Gang::SUB_GROUP)
+            && gang.axis < Some(Gang::SUB_GROUP)
             && regular.is_some_and(|regular| source.params().get(gang.item_param) == Some(&self.index_of(regular)))
     }
 

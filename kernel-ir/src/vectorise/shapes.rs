@@ -61,6 +61,8 @@ pub struct Gang {
 impl Gang {
     /// The axis of a gang that is a sub-group. Of its ids only the lane counts, and the others are the group's.
     pub const SUB_GROUP: u8 = 3;
+    /// The axis of a gang of the turns of a loop, which are all one work-item's.
+    pub const LOOP: u8 = 4;
 
     fn counts(self, op: Op) -> bool {
         match op {

@@ -6,8 +6,10 @@
 use cranelift_entity::SecondaryMap;
 
 use crate::analysis::{Loop, Loops};
-use crate::legalise::Target;
-use crate::{BinaryOp, Block, CastOp, Function, Op, Space, Terminator, UnaryOp, Value};
+use crate::legalise::{Target, legalise};
+use crate::passes::{expand_atomics, hoist, sink, tidy};
+use crate::vectorise::{Shape, Shapes};
+use crate::{AtomicOp, BinaryOp, Block, CastOp, Function, Op, Scalar, Space, Terminator, Type, UnaryOp, Value};
 
 /// How many instructions may wait for their operands at once.
 const WINDOW: f32 = 72.0;
@@ -20,6 +22,25 @@ const MASK_REGISTERS: f32 = 7.0;
 /// How often a block runs, as a guess from its loops.
 pub(super) fn frequency(function: &Function, loops: &Loops, block: Block) -> f32 {
     if function.blocks[block].cold { 0.0 } else { TURNS.powi(loops.depth(block).min(6) as i32) }
+}
+
+/// The narrowest gang that fills the registers that it computes in. Bytes take one four times as wide as words do.
+pub(super) fn filling_width(function: &Function, shapes: &Shapes, target: &Target) -> u16 {
+    let varies = |value: Value| shapes.of(value) == Shape::Varying;
+    let looks_up_bytes = |value: Value| match (function.op(value), function.args(value)) {
+        (Op::Load(access), &[address]) if function.ty(value) == Type::I8 && access.space != Space::Private => {
+            matches!(*function.args(function.split_address(address).0), [table, index]
+                if shapes.is_uniform(table) && varies(index) && function.range(index).is_within(0, 255))
+        }
+        _ => false,
+    };
+    if target.table_lanes(Scalar::I8).is_some() && function.insts().any(looks_up_bytes) {
+        return target.vector_bytes as u16;
+    }
+    let computes =
+        |&value: &Value| varies(value) && matches!(function.op(value), Op::Binary(_) | Op::Unary(_) | Op::Fma);
+    let bytes = function.insts().filter(computes).map(|value| function.ty(value).bytes()).max().unwrap_or(4);
+    1 << (target.vector_bytes / bytes).max(1).ilog2()
 }
 
 /// The parts of a core that instructions queue for.
@@ -103,7 +124,14 @@ pub(super) struct Estimate {
 }
 
 impl Estimate {
-    pub fn new(function: Function, target: &Target) -> Self {
+    /// Of a tidy function as it would be legalised.
+    pub fn of(function: &Function, target: &Target) -> Self {
+        let mut function = function.clone();
+        expand_atomics(&mut function, |op, _| op != AtomicOp::FAdd);
+        let mut function = legalise(function, target);
+        tidy(&mut function);
+        hoist(&mut function);
+        sink(&mut function);
         let loops = Loops::new(&function);
         let mut scales: SecondaryMap<Value, bool> = SecondaryMap::new();
         for value in loops

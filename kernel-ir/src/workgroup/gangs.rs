@@ -5,16 +5,17 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::Context;
-use super::estimate::{Estimate, frequency};
+use super::along_loops::along_loops;
+use super::estimate::{Estimate, filling_width, frequency};
 use super::interior::interior;
 use super::jam::{Rows, jam};
 use super::privatise::privatise;
 use super::small_arrays::{MANY_ELEMENTS, dissolve};
 use crate::analysis::Loops;
-use crate::legalise::{Target, legalise};
-use crate::passes::{counters, expand_atomics, hoist, peel_index_constants, scalarise, sink, tidy};
-use crate::vectorise::{Remark, Shape, add_lead_loops, combine_accesses, narrow, vectorise};
-use crate::{AtomicOp, Block, Function, Loc, Op, Scalar, Space, Type, Value};
+use crate::legalise::Target;
+use crate::passes::{counters, peel_index_constants, scalarise, tidy};
+use crate::vectorise::{Remark, add_lead_loops, combine_accesses, narrow, vectorise};
+use crate::{AtomicOp, Block, Function, Loc, Op, Space, Value};
 
 /// Past this size, a region takes longer to vectorise than it is likely to repay.
 const SIZE_LIMIT: usize = 40_000;
@@ -63,8 +64,11 @@ fn obstacle(region: &Function, context: &Context<'_>) -> Option<(Loc, &'static s
         return Some((Loc::NONE, "the kernel is too large"));
     }
     let (loops, uses) = (Loops::new(region), region.use_counts());
+    let prints = |value| matches!(region.op(value), Op::CallHost(host) if !context.module.host_functions[host].pure);
+    // A gang makes a call for its work-items in turn, so a single one keeps their order anyway.
+    let prints_once = context.axis == 0 && region.insts().filter(|&value| prints(value)).count() == 1;
     let obstacle_at = |block: Block, value: Value| match region.op(value) {
-        Op::CallHost(host) if !context.module.host_functions[host].pure => {
+        _ if prints(value) && !(prints_once && loops.depth(block) == 0) => {
             Some("output keeps the order of the work-items")
         }
         Op::Atomic(op, _)
@@ -138,6 +142,8 @@ pub(super) struct Versions<'a> {
     /// Whether private objects are still to be given to each lane.
     privatises: bool,
     style: Style,
+    /// Whether a work-item that runs alone has its loops vectorised.
+    vectorises_loops: bool,
     anywhere: Function,
     interior: Option<Function>,
     /// The interior, or else the whole, as it is best vectorised.
@@ -170,6 +176,7 @@ impl<'a> Versions<'a> {
             context,
             privatises,
             style: Style::default(),
+            vectorises_loops: false,
             anywhere,
             interior,
             prepared,
@@ -211,8 +218,10 @@ impl<'a> Versions<'a> {
             tidy(function);
         }
         let body = self.interior.as_ref().unwrap_or(&self.anywhere);
-        let lanes =
-            (1 << (target.narrow_bytes() / 4).min(context.plan.typical[usize::from(context.axis)]).ilog2()) as u16;
+        let is_long = |value: &Value| body.ty(*value).bytes() == 8 && body.op(*value) != Op::PtrAdd;
+        let is_mostly_long = 4 * body.insts().filter(is_long).count() > 3 * body.insts().count();
+        let lanes = (target.narrow_bytes() / 4).min(if is_mostly_long { target.vector_bytes / 8 } else { u32::MAX });
+        let lanes = (1 << lanes.min(context.plan.typical[usize::from(context.axis)]).ilog2()) as u16;
         let longest = body
             .insts()
             .map(|value| body.ty(value))
@@ -228,14 +237,18 @@ impl<'a> Versions<'a> {
         let forms = styles.filter_map(|(narrow, style)| self.form(body, narrow, style, target));
         // The estimate knows nothing of mispredicted branches, which cost single work-items most.
         let branches = shapes.divergence.visits.values().any(|visit| visit.diverges);
-        let single = if branches { 1.25 } else { 1.0 } * self.estimate(body, target).cycles(1) + missing_cycles(body);
+        let single = if branches { 1.25 } else { 1.0 } * Estimate::of(body, target).cycles(1) + missing_cycles(body);
+        let along = along_loops(body, context.module, target);
+        let single =
+            along.as_ref().map_or(single, |along| (single - along.cycles_before).max(0.0) + along.cycles_after);
         let best = forms
             .min_by(|x, y| x.cycles_each.total_cmp(&y.cycles_each))
             .filter(|best| best.wide > 1 && best.cycles_each < single);
+        // After a barrier, one work-item often does the rest for its group.
+        self.vectorises_loops = best.is_none() || state.is_some();
         let Some(best) = best else {
-            return self
-                .remarks
-                .push(Remark { loc, text: "not vectorised: one work-item at a time is cheaper".into() });
+            let text = "not vectorised: one work-item at a time is cheaper".into();
+            return self.remarks.extend(along.is_none().then_some(Remark { loc, text }));
         };
         let rows = if best.rows > 1 { format!(" and {} rows deep", best.rows) } else { String::new() };
         let has_rows = context.plan.typical[context.across()[0]] >= 16;
@@ -254,16 +267,6 @@ impl<'a> Versions<'a> {
             text: format!("vectorised {} work-items wide along dimension {}{rows}{vectors}", best.wide, context.axis),
         });
         (self.narrow, self.wide, self.style, self.prepared) = (best.narrow, best.wide, best.style, Some(best.function));
-    }
-
-    fn estimate(&self, function: &Function, target: &Target) -> Estimate {
-        let mut function = function.clone();
-        expand_atomics(&mut function, |op, _| op != AtomicOp::FAdd);
-        let mut legal = legalise(function, target);
-        tidy(&mut legal);
-        hoist(&mut legal);
-        sink(&mut legal);
-        Estimate::new(legal, target)
     }
 
     /// The furthest apart that neighbouring work-items access memory by a pattern, of the strides that `count`.
@@ -340,34 +343,14 @@ impl<'a> Versions<'a> {
         (has_dissolved == style.dissolves_arrays).then_some(())?;
         let shapes = self.context.shapes(&mut function, Some(self.context.axis), narrow);
         let diverges = shapes.divergence.loops.values().any(|&diverges| diverges);
-        // Bytes fill a register only in a gang four times as wide.
-        let computes = |&value: &Value| {
-            shapes.of(value) == Shape::Varying && matches!(function.op(value), Op::Binary(_) | Op::Unary(_) | Op::Fma)
-        };
-        let bytes = function.insts().filter(computes).map(|value| function.ty(value).bytes()).max().unwrap_or(4);
-        let looks_up_bytes = |value| {
-            let is_byte = matches!(function.op(value), Op::Load(access) if access.space != Space::Private)
-                && function.ty(value) == Type::I8;
-            is_byte
-                && match *function.args(function.split_address(function.args(value)[0]).0) {
-                    [table, index] => {
-                        shapes.is_uniform(table)
-                            && shapes.of(index) == Shape::Varying
-                            && function.range(index).is_within(0, 255)
-                    }
-                    _ => false,
-                }
-        };
-        let bytes =
-            if target.table_lanes(Scalar::I8).is_some() && function.insts().any(looks_up_bytes) { 1 } else { bytes };
-        let filled =
-            ((target.vector_bytes / bytes).min(typical[usize::from(self.context.axis)]).max(1) as u16).max(narrow);
+        let filled = u32::from(filling_width(&function, &shapes, target)).min(typical[usize::from(self.context.axis)]);
+        let filled = (filled as u16).max(narrow);
         let filled = 1 << filled.ilog2();
         let gang = self.vectorised(&function, filled, &mut Vec::new());
         let depths = [2, 4].into_iter().filter(|&rows| u32::from(rows) <= typical[self.context.across()[0]]);
         let jammed = depths
-            .filter_map(|rows| Some((rows, self.estimate(&self.in_rows(&function, &gang, filled, rows)?, target))));
-        let estimates: Vec<_> = [(1, self.estimate(&gang, target))].into_iter().chain(jammed).collect();
+            .filter_map(|rows| Some((rows, Estimate::of(&self.in_rows(&function, &gang, filled, rows)?, target))));
+        let estimates: Vec<_> = [(1, Estimate::of(&gang, target))].into_iter().chain(jammed).collect();
         // Work-items that walk rows of their own each keep a line in the cache, and rows a page apart share few places.
         let streams = match self.longest_stride(&function, |stride| stride >= 4 * CACHE_LINE) {
             0 => WIDTH_LIMIT,
@@ -436,6 +419,15 @@ impl<'a> Versions<'a> {
         vectorise(&function, &shapes, &target, remarks)
     }
 
+    fn alone(&self, body: &Function, remarks: &mut Vec<Remark>) -> Function {
+        let target = self.context.plan.target.filter(|_| self.vectorises_loops);
+        let Some(mut along) = target.and_then(|target| along_loops(body, self.context.module, &target)) else {
+            return body.clone();
+        };
+        remarks.append(&mut along.remarks);
+        along.function
+    }
+
     /// The function for a gang in several rows at once, if there is one.
     pub fn jammed(&mut self, part: Part, width: u16, rows: u16) -> Option<Function> {
         let gang = (rows > 1 && width > 1 && part == Part::Interior).then(|| self.get(part, width))?;
@@ -452,7 +444,7 @@ impl<'a> Versions<'a> {
             Some(_) if width > 1 => {
                 self.vectorised(&self.prepare(&self.anywhere, width, self.style).0, width, &mut Vec::new())
             }
-            _ => self.interior.as_ref().filter(|_| is_main).unwrap_or(&self.anywhere).clone(),
+            _ => self.alone(self.interior.as_ref().filter(|_| is_main).unwrap_or(&self.anywhere), &mut remarks),
         });
         self.remarks.append(&mut remarks);
         self.made.insert((part, width), made.clone());

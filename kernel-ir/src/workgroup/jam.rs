@@ -5,7 +5,7 @@ use cranelift_entity::SecondaryMap;
 
 use crate::analysis::Flow;
 use crate::passes::tidy;
-use crate::{BinaryOp, Builder, Function, Op, Query, Terminator, Value, Values};
+use crate::{BinaryOp, Builder, Function, Op, Query, Terminator, Type, Value, Values};
 
 /// The rows that a function is to run.
 #[derive(Clone, Copy)]
@@ -52,7 +52,11 @@ pub(super) fn jam(source: &Function, rows: Rows) -> Option<Function> {
     let uses_slot = |&block: &_| source.uses(block).any(|value| matches!(source.op(value), Op::SlotAddress(_)));
     // A volatile store may write back bytes that another row is about to change.
     let is_volatile = |value| matches!(source.op(value), Op::Store(access) if access.volatile);
-    if source.insts().any(is_volatile)
+    // Output keeps its order.
+    let prints = |value| {
+        matches!(source.op(value), Op::CallHost(_)) && source.args(value).iter().any(|&arg| source.ty(arg) == Type::PTR)
+    };
+    if source.insts().any(|value| is_volatile(value) || prints(value))
         || order.iter().any(|block| {
             uses_slot(block) || source.blocks[*block].terminator.operand().is_some_and(|value| differs[value])
         })

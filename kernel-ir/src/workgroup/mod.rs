@@ -3,6 +3,7 @@
 //! The kernel is cut at its barriers into *regions*, each of which runs one work-item as far as its next barrier. Each
 //! region gets vectorised versions, and the *driver* loops over the group's work-items, one region after another.
 
+mod along_loops;
 mod driver;
 mod estimate;
 mod gangs;
