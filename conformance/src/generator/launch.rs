@@ -31,12 +31,16 @@ impl Launch {
         let dimensions = [1, 1, 1, 2, 2, 3][rng.usize(..6)];
         let widths: &[usize] =
             if dimensions == 1 { &[1, 3, 7, 8, 16, 17, 32, 33, 64, 100, 128] } else { &[1, 2, 4, 5, 8, 16, 19] };
+        // A large launch has room for edge rows, for gangs in several rows, and for long runs.
+        let is_large = rng.u32(0..4) == 0;
+        let depth = |rng: &mut Rng, axis| {
+            if is_large && dimensions == 2 { 2 << rng.u32(0..3) } else { rng.usize(1..=4 - axis) }
+        };
         let local: Vec<_> = (0..dimensions)
-            .map(|axis| if axis == 0 { widths[rng.usize(..widths.len())] } else { rng.usize(1..=4 - axis) })
+            .map(|axis| if axis == 0 { widths[rng.usize(..widths.len())] } else { depth(rng, axis) })
             .collect();
         let is_ragged = rng.u32(0..5) == 0;
-        // Only a range with a few dozen rows has some that count as its edges.
-        let least = if dimensions == 2 && !has_barriers && rng.bool() { 24usize } else { 1 };
+        let least = if is_large && !has_barriers { [300usize, 24, 6][dimensions - 1] } else { 1 };
         let groups = |rng: &mut Rng, size: usize| least.div_ceil(size) + rng.usize(..3);
         let global: Vec<_> = local
             .iter()
@@ -49,7 +53,7 @@ impl Launch {
             local: (has_barriers || rng.bool()).then_some(local),
             offset: (rng.u32(0..4) == 0).then(|| global.iter().map(|_| offsets[rng.usize(..offsets.len())]).collect()),
             global,
-            scalars: [n, rng.i32(1..20), rng.i32(..)],
+            scalars: [n, rng.i32(1..if is_large { 40 } else { 20 }), rng.i32(..)],
             has_barriers,
             sub_group_size,
             input_type: UINT.times(1),

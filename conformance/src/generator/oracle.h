@@ -51,7 +51,7 @@ struct launch {
     uint sub_group_size;
 };
 
-enum { MOST_ITEMS = 128, STACK_BYTES = 1 << 18 };
+enum { MOST_ITEMS = 160, STACK_BYTES = 1 << 18 };
 
 static struct item {
     size_t id[3];
