@@ -14,7 +14,7 @@ use super::small_arrays::{MANY_ELEMENTS, dissolve};
 use crate::analysis::Loops;
 use crate::legalise::Target;
 use crate::passes::{counters, peel_index_constants, scalarise, tidy};
-use crate::vectorise::{Remark, add_lead_loops, combine_accesses, narrow, vectorise};
+use crate::vectorise::{Remark, Shapes, add_lead_loops, combine_accesses, narrow, vectorise};
 use crate::{AtomicOp, Block, Function, Loc, Op, Space, Value};
 
 /// Past this size, a region takes longer to vectorise than it is likely to repay.
@@ -23,6 +23,7 @@ const SIZE_LIMIT: usize = 40_000;
 const WIDENED_SIZE_LIMIT: usize = 60_000;
 const CACHE_LINE: u64 = 64;
 const MISS_CYCLES: f32 = 100.0;
+const MISPREDICTION_CYCLES: f32 = 16.0;
 /// A mask has one bit for each work-item.
 const WIDTH_LIMIT: u16 = 64;
 /// How much better a wider gang must promise to be, since it leaves longer remainders.
@@ -108,6 +109,16 @@ fn missing_cycles(body: &Function) -> f32 {
     let leaping =
         loops.all().filter(|&this| counters(body, &loops, &homes, this).iter().any(|counter| counter.leaps(body)));
     leaping.map(|this| MISS_CYCLES * frequency(body, &loops, loops.header(this))).sum()
+}
+
+/// What a single work-item pays for the branches that differ from its neighbour's, and so are guessed wrong. That is
+/// a loop's last turn, and a fifth of the others.
+fn mispredicting_cycles(region: &Function, Shapes { loops, divergence, .. }: &Shapes) -> f32 {
+    let leaves = |block: Block| region.edges(block).iter().any(|edge| loops.depth(edge.block) < loops.depth(block));
+    let branches = loops.order.iter().filter(|&&block| divergence.visits[block].diverges && !leaves(block));
+    let ends = loops.all().filter(|&this| divergence.loops[this]).map(|this| loops.preheader(this));
+    let often = |block| frequency(region, loops, block);
+    MISPREDICTION_CYCLES * (branches.copied().map(often).sum::<f32>() / 5.0 + ends.map(often).sum::<f32>())
 }
 
 /// Which of a region's two bodies to run.
@@ -206,6 +217,7 @@ impl<'a> Versions<'a> {
         let loc =
             region.insts().map(|value| region.values[value].loc).find(|&loc| loc != Loc::NONE).unwrap_or_default();
         let shapes = context.shapes(region, Some(context.axis), 8);
+        let mispredicting = mispredicting_cycles(region, &shapes);
         let has_long_rows = context.plan.extents[usize::from(context.axis)].is_none();
         if let Some(found) = interior(region, &shapes, state.map(|at| region.params()[at]), has_long_rows) {
             self.is_periodic = found.is_periodic;
@@ -235,9 +247,7 @@ impl<'a> Versions<'a> {
         let dissolved = (!body.slots.is_empty()).then_some((lanes, Style { dissolves_arrays: true, ..split }));
         let styles = [(lanes, split)].into_iter().chain(packed).chain(dissolved);
         let forms = styles.filter_map(|(narrow, style)| self.form(body, narrow, style, target));
-        // The estimate knows nothing of mispredicted branches, which cost single work-items most.
-        let branches = shapes.divergence.visits.values().any(|visit| visit.diverges);
-        let single = if branches { 1.25 } else { 1.0 } * Estimate::of(body, target).cycles(1) + missing_cycles(body);
+        let single = Estimate::of(body, target).cycles(1) + missing_cycles(body) + mispredicting;
         let along = along_loops(body, context.module, target);
         let single =
             along.as_ref().map_or(single, |along| (single - along.cycles_before).max(0.0) + along.cycles_after);
