@@ -168,12 +168,10 @@ impl Inst {
         Self { kind, loc: Loc::NONE, args: args.into(), operands }
     }
 
-    /// Defines `to` in place of `from`, and says whether it did define that.
-    pub fn redefine(&mut self, from: VReg, to: VReg) -> bool {
-        let is_definition = |operand: &Operand| operand.vreg() == from && operand.kind() == OperandKind::Def;
-        let Some(operand) = self.operands.iter_mut().find(|operand| is_definition(operand)) else { return false };
-        *operand = Operand::new(to, operand.constraint(), operand.kind(), operand.pos());
-        true
+    /// Uses or defines `to` in place of `from`, and says whether it did so with that.
+    pub fn rename(&mut self, from: VReg, to: VReg, kind: OperandKind) -> bool {
+        let named = self.operands.iter_mut().filter(|operand| operand.vreg() == from && operand.kind() == kind);
+        named.map(|operand| *operand = Operand::new(to, operand.constraint(), kind, operand.pos())).count() > 0
     }
 
     pub fn operands(&self) -> &[Operand] {
@@ -204,6 +202,13 @@ pub(super) struct Selected {
     pub outgoing_bytes: usize,
     pub slot_bytes: usize,
     pub slot_align: usize,
+}
+
+impl Selected {
+    pub fn fresh(&mut self, class: RegClass) -> VReg {
+        self.registers += 1;
+        VReg::new(self.registers - 1, class)
+    }
 }
 
 impl regalloc2::Function for Selected {

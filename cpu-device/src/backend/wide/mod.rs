@@ -9,6 +9,7 @@ mod instructions;
 mod logic;
 mod masks;
 mod permutes;
+mod reloads;
 mod scalars;
 mod select;
 mod shuffles;

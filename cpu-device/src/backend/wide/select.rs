@@ -7,12 +7,13 @@ use iced_x86::Code;
 use iced_x86::Mnemonic::{self, Mov, Vmovntps, Vmovsd, Vmovss, Vmovups, Vxorps};
 use kernel_ir::analysis::Loops;
 use kernel_ir::{BinaryOp, Block, CastOp, Function, Op, SecondaryMap, Slot, Terminator, Type, Value};
-use regalloc2::{Operand, RegClass, VReg};
+use regalloc2::{Operand, OperandKind, RegClass, VReg};
 use rustc_hash::FxHashMap;
 
 use super::instructions::{
     self, Address, Arg, Base, BlockData, Callee, INTEGER_ARGUMENTS, Inst, Kind, RAX, Selected, Width,
 };
+use super::reloads::share_reloads;
 use super::{Level, Unsupported};
 use crate::program::Linked;
 
@@ -45,8 +46,9 @@ pub(super) fn select(source: &Function, linked: &Linked, level: Level) -> Result
         loops.order.iter().rev().map(|&block| selector.block(&loops, block)).collect::<Result<_, _>>()?;
     let mut selected = selector.out;
     while let Some((mut data, backward)) = blocks.pop() {
-        data.insts = selected.insts.len()..selected.insts.len() + backward.len();
-        selected.insts.extend(backward.into_iter().rev());
+        let insts = share_reloads(&mut selected, backward.into_iter().rev().collect());
+        data.insts = selected.insts.len()..selected.insts.len() + insts.len();
+        selected.insts.extend(insts);
         selected.blocks.push(data);
     }
     Ok(selected)
@@ -176,8 +178,7 @@ impl Selector<'_> {
     }
 
     pub fn fresh_of(&mut self, class: RegClass) -> VReg {
-        self.out.registers += 1;
-        VReg::new(self.out.registers - 1, class)
+        self.out.fresh(class)
     }
 
     pub fn push(&mut self, kind: Kind, args: &[Arg]) {
@@ -382,7 +383,7 @@ impl Selector<'_> {
     /// Makes the pending instruction that defines `made` define the register that the users have `wanted`.
     fn rename(&mut self, made: Option<VReg>, wanted: Option<VReg>) {
         let (Some(made), Some(wanted)) = (made, wanted) else { return };
-        let defined = self.pending.iter_mut().rev().any(|inst| inst.redefine(made, wanted));
+        let defined = self.pending.iter_mut().rev().any(|inst| inst.rename(made, wanted, OperandKind::Def));
         if !defined {
             let (kind, width) = self.out.level.copy(made.class());
             self.emit(kind, &[Arg::Def(wanted, width), Arg::Use(made, width)]);
