@@ -8,5 +8,5 @@ fn every_form_agrees_with_the_oracle() {
     let output =
         command.args(["run", "0", "200"]).env("CONFORMANCE_LIBRARY", conformance::host::library()).output().unwrap();
     let (report, errors) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
-    assert_eq!(report, "200 kernels in 7 forms: 0 failures\n", "{errors}");
+    assert_eq!(report, "200 kernels in 8 forms: 0 failures\n", "{errors}");
 }

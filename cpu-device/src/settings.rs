@@ -50,6 +50,8 @@ pub enum Tier {
     Vector,
     /// Optimised, with every integer argument as a constant.
     Specialised,
+    /// The first rival that specialised code would be timed against.
+    Rival,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,7 +73,12 @@ pub fn get() -> &'static Settings {
         platform_name: text("CLIFT_PLATFORM_NAME"),
         tier: choice(
             "CLIFT_TIER",
-            &[("quick", Tier::Quick), ("vector", Tier::Vector), ("specialised", Tier::Specialised)],
+            &[
+                ("quick", Tier::Quick),
+                ("vector", Tier::Vector),
+                ("specialised", Tier::Specialised),
+                ("rival", Tier::Rival),
+            ],
         ),
         isa: choice("CLIFT_ISA", &[("baseline", Isa::Baseline), ("avx2", Isa::Avx2), ("avx512", Isa::Avx512)]),
         symbols: choice("CLIFT_SYMBOLS", &[("pdb", Symbols::Pdb), ("dwarf", Symbols::Dwarf)]),

@@ -16,7 +16,7 @@ A form is `debug`, `checked`, a value of CLIFT_TIER, or a value of CLIFT_ISA, wh
 A recipe is a seed, or what `shrink` prints. FIRST_SEED+STEP skips seeds: those of `4+5` use sub-groups.
 `--spirv OPTIONS` comes first, and sends the kernels through Clang with those options, such as -O2, and SPIR-V.";
 
-const FORMS: [&str; 7] = ["debug", "checked", "quick", "vector", "specialised", "baseline", "avx2"];
+const FORMS: [&str; 8] = ["debug", "checked", "quick", "vector", "specialised", "rival", "baseline", "avx2"];
 /// What the kernels rely on that Clang does not promise by itself.
 const CLANG_OPTIONS: &str = "-cl-std=CL3.0 -fwrapv -fno-strict-aliasing -Dinline=";
 /// Tells a worker the folder that holds each recipe's module.

@@ -3,6 +3,7 @@
 use std::mem::offset_of;
 
 use kernel_ir::abi::ImageDescriptor;
+use kernel_ir::workgroup::Lean;
 use kernel_ir::{ArgumentKind, Query, Space};
 use smallvec::SmallVec;
 
@@ -152,6 +153,7 @@ pub(super) struct Assumptions {
     /// The most work-items in a group, if the kernel has barriers.
     pub capacity: usize,
     pub constants: SmallVec<[(Input, u64); 4]>,
+    pub lean: Lean,
 }
 
 impl Assumptions {
@@ -165,6 +167,7 @@ impl Assumptions {
             shape: None,
             capacity,
             constants: Input::essential(launch).map(|input| (input, input.of(launch))).collect(),
+            lean: Lean::default(),
         }
     }
 

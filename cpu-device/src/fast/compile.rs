@@ -4,7 +4,7 @@ use kernel_ir::passes::{
     Effort, Inliner, bind_context, copy, inline, optimise, pass_context, prune, streamable, unshare_tallies,
 };
 use kernel_ir::vectorise::Remark;
-use kernel_ir::workgroup::{Plan, SubGroups, group_function};
+use kernel_ir::workgroup::{Lean, Plan, SubGroups, group_function};
 use kernel_ir::{Builder, Func, Function, Type};
 
 use super::assumptions::{Assumptions, Input};
@@ -36,7 +36,7 @@ pub(super) fn compile(kernel: &Kernel, assumptions: Assumptions, size_limit: usi
             tracing::info!("{}", remark.describe(&kernel.linked.library.module));
         }
         tracing::info!(?backend, ?assumptions, ?lowering, total = ?start.elapsed(), "compiled");
-        Ok((code, lowered.tile_shape, lowered.tallies))
+        Ok((code, lowered.tile_shape, lowered.tallies, lowered.leans))
     };
     let work = || match attempt(if assumptions.shape.is_some() { Backend::best() } else { Backend::Cranelift }) {
         Err(reason @ Error::NotWide(_)) => {
@@ -46,9 +46,9 @@ pub(super) fn compile(kernel: &Kernel, assumptions: Assumptions, size_limit: usi
         outcome => outcome,
     };
     let outcome = stack::try_with_stack(COMPILER_STACK_BYTES, work);
-    let (code, tile_shape, tallies) =
+    let (code, tile_shape, tallies, leans) =
         outcome.map_err(|error| Error::out_of_memory("the compiler's stack", error))??;
-    Ok(Variant { code, tile_shape, tallies, assumptions, picoseconds: 0.into() })
+    Ok(Variant { code, tile_shape, tallies, assumptions, leans, picoseconds: 0.into() })
 }
 
 /// A variant's code, ready for a back end.
@@ -60,6 +60,7 @@ pub(super) struct Lowered {
     pub tile_shape: TileShape,
     pub tallies: Vec<usize>,
     pub remarks: Vec<Remark>,
+    pub leans: Vec<Lean>,
 }
 
 pub(super) fn lower(
@@ -97,7 +98,7 @@ pub(super) fn lower(
     bind_context(&mut entry, context, &linked.locals, |_| false);
     let (axis, gang, row) = (group.axis, group.gang, group.longest_row.map_or(usize::MAX, usize::from));
     let tile_shape = if merges { TileShape::Free { axis, gang, row } } else { TileShape::Group };
-    Ok(Lowered { entry, callees, tile_shape, tallies, remarks })
+    Ok(Lowered { entry, callees, tile_shape, tallies, remarks, leans: group.leans })
 }
 
 fn plan(kernel: &Kernel, assumptions: &Assumptions, merges: bool, backend: Backend) -> Plan {
@@ -109,6 +110,7 @@ fn plan(kernel: &Kernel, assumptions: &Assumptions, merges: bool, backend: Backe
         typical: [1; 3],
         capacity,
         sub_groups: None,
+        lean: assumptions.lean,
     };
     if let Some(shape) = assumptions.shape {
         let local = shape.local.filter(|_| !merges).map(|local| local.map(|size| size as u32));

@@ -4,6 +4,7 @@ mod assumptions;
 mod compile;
 pub mod inspect;
 mod specialise;
+mod trial;
 mod variants;
 
 pub(crate) use variants::{Variant, Variants};

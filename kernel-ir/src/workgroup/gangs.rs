@@ -4,13 +4,13 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::Context;
 use super::along_loops::along_loops;
 use super::estimate::{Estimate, filling_width, frequency};
 use super::interior::interior;
 use super::jam::{Rows, jam};
 use super::privatise::privatise;
 use super::small_arrays::{MANY_ELEMENTS, dissolve};
+use super::{Context, Lean};
 use crate::analysis::Loops;
 use crate::legalise::Target;
 use crate::passes::{counters, peel_index_constants, scalarise, tidy};
@@ -29,6 +29,8 @@ const WIDTH_LIMIT: u16 = 64;
 /// How much better a wider gang must promise to be, since it leaves longer remainders.
 const WIDENING_GAIN: f32 = 1.04;
 const JAMMING_GAIN: f32 = 1.12;
+/// Estimates that are within this factor may well be the wrong way round.
+const DOUBT: f32 = 1.7;
 const JAM_SIZE_LIMIT: usize = 1500;
 
 /// The dimension along which the kernel's accesses lie closest together.
@@ -142,6 +144,8 @@ struct Form {
     /// The fewest work-items that fill its registers, and the best number.
     narrow: u16,
     wide: u16,
+    /// The most that fit in a row and in a function of a fair size.
+    widest: u16,
     /// How many rows a gang best runs at once.
     rows: u16,
     cycles_each: f32,
@@ -176,6 +180,7 @@ pub(super) struct Versions<'a> {
     /// One work-item takes about as long as a gang, since it waits for its own results.
     pub is_slow_alone: bool,
     pub remarks: Vec<Remark>,
+    pub leans: Vec<Lean>,
 }
 
 impl<'a> Versions<'a> {
@@ -202,6 +207,7 @@ impl<'a> Versions<'a> {
             masks_borders: false,
             is_slow_alone: false,
             remarks,
+            leans: Vec::new(),
         };
         if let Some(target) = &context.plan.target {
             match obstacle(region, context) {
@@ -251,9 +257,8 @@ impl<'a> Versions<'a> {
         let along = along_loops(body, context.module, target);
         let single =
             along.as_ref().map_or(single, |along| (single - along.cycles_before).max(0.0) + along.cycles_after);
-        let best = forms
-            .min_by(|x, y| x.cycles_each.total_cmp(&y.cycles_each))
-            .filter(|best| best.wide > 1 && best.cycles_each < single);
+        let best =
+            forms.min_by(|x, y| x.cycles_each.total_cmp(&y.cycles_each)).and_then(|best| self.leaning(best, single));
         // After a barrier, one work-item often does the rest for its group.
         self.vectorises_loops = best.is_none() || state.is_some();
         let Some(best) = best else {
@@ -277,6 +282,24 @@ impl<'a> Versions<'a> {
             text: format!("vectorised {} work-items wide along dimension {}{rows}{vectors}", best.wide, context.axis),
         });
         (self.narrow, self.wide, self.style, self.prepared) = (best.narrow, best.wide, best.style, Some(best.function));
+    }
+
+    /// The form to run, if any is to be preferred to a `single` work-item. Also notes what else is worth a trial.
+    fn leaning(&mut self, mut form: Form, single: f32) -> Option<Form> {
+        let lean = self.context.plan.lean;
+        let is_doubtful = form.wide > 1 && (1.0 / DOUBT..DOUBT).contains(&(form.cycles_each / single));
+        self.leans.extend((is_doubtful && lean == Lean::default()).then_some(Lean { overrules: true, ..lean }));
+        (form.wide > 1 && (form.cycles_each < single) != (is_doubtful && lean.overrules)).then_some(())?;
+        let stepped = |width: u16, step: i8| {
+            Some(if step > 0 { 2 * width } else { width / 2 })
+                .filter(|width| (form.narrow.max(2)..=form.widest).contains(width))
+        };
+        let wide =
+            (0..lean.doublings.abs()).fold(form.wide, |width, _| stepped(width, lean.doublings).unwrap_or(width));
+        let steps = [1, -1].into_iter().filter(|&step| step * lean.doublings >= 0 && stepped(wide, step).is_some());
+        self.leans.extend(steps.map(|step| Lean { doublings: lean.doublings + step, ..lean }));
+        form.wide = wide;
+        Some(form)
     }
 
     /// The furthest apart that neighbouring work-items access memory by a pattern, of the strides that `count`.
@@ -371,16 +394,18 @@ impl<'a> Versions<'a> {
         let affordable = (WIDENED_SIZE_LIMIT / function.size()).clamp(1, 16) as u16
             * narrow
             * (target.vector_bytes / target.narrow_bytes()) as u16;
-        let widest = length.min(streams.min(affordable).into()) as u16;
+        let widest = length.min(WIDTH_LIMIT.min(affordable).into()) as u16;
         let in_gangs = |estimate: &Estimate, rows: u16, width: u16| {
             // A gang runs a loop for as long as its slowest lane does.
             let idling = if diverges { 1.0 + 0.1 * f32::from(width).log2() } else { 1.0 };
             (estimate.cycles((width / filled).max(1)) * idling + missing) / f32::from(width * rows)
         };
-        let mut best = Form { function, style, narrow, wide: narrow, rows: 1, cycles_each: f32::INFINITY };
+        let mut best = Form { function, style, narrow, wide: narrow, widest, rows: 1, cycles_each: f32::INFINITY };
         for (rows, estimate) in &estimates {
             let narrow_each = in_gangs(estimate, *rows, narrow);
-            for width in std::iter::successors(Some(narrow), |width| Some(2 * width).filter(|&next| next <= widest)) {
+            for width in
+                std::iter::successors(Some(narrow), |width| Some(2 * width).filter(|&next| next <= widest.min(streams)))
+            {
                 let is_ragged = self.bounds.is_some() && length > WIDTH_LIMIT.into();
                 let rest = if is_ragged { u32::from(width - narrow) / 2 } else { length % u32::from(width) } as f32
                     / length as f32;

@@ -38,6 +38,16 @@ pub struct Plan {
     pub capacity: u32,
     /// Only if the kernel uses them.
     pub sub_groups: Option<SubGroups>,
+    pub lean: Lean,
+}
+
+/// A way to depart from what the estimate chooses. It cannot know the data, or the machine at hand.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Lean {
+    /// How often to double the width of a gang, or else to halve it.
+    pub doublings: i8,
+    /// Where gangs and single work-items promise much the same, takes the other.
+    pub overrules: bool,
 }
 
 impl Plan {
@@ -64,6 +74,8 @@ pub struct Group {
     pub gang: [u16; 3],
     /// Neighbouring rows reuse what a row brings into the cache, if rows are no longer than this.
     pub longest_row: Option<u16>,
+    /// The further departures that would give other code, likeliest first.
+    pub leans: Vec<Lean>,
 }
 
 /// What the steps of [`group_function`] share.

@@ -16,6 +16,7 @@ fn group_of(text: &str) -> (Function, String) {
     tidy(&mut kernel);
     let plan = Plan {
         sub_groups: None,
+        lean: Default::default(),
         effort: Effort::Full,
         target: Some(Target::BASELINE),
         extents: [Some(64), Some(1), Some(1)],

@@ -5,7 +5,7 @@ mod rows;
 use super::gangs::{Part, Versions};
 use super::interior::has_own_effect;
 use super::regions::{FINISHED, PRIVATE, Region, Regions, Schedule};
-use super::{Context, Group, sub_groups};
+use super::{Context, Group, Lean, sub_groups};
 use crate::BinaryOp::*;
 use crate::Comparison::*;
 use crate::passes::{Cell, Edit, Rules, checked, edit, inline, promote, tidy};
@@ -19,18 +19,26 @@ pub(super) fn drive(signature: Function, regions: Regions, context: &Context<'_>
     let mut b = Builder::numbered(signature);
     let extents = [0, 1, 2].map(|dimension| context.plan.extent(&mut b, dimension));
     let areas: Values = regions.areas.iter().map(|&(bytes, align)| b.temporary(bytes, align)).collect();
-    let mut driver = Driver { b, context, extents, areas, remarks, gang: [1; 3], longest_row: None };
+    let mut driver = Driver { b, context, extents, areas, remarks, gang: [1; 3], longest_row: None, leans: Vec::new() };
     match regions.schedule {
         Schedule::Once => driver.region(&regions.regions[0]),
         Schedule::Together if regions.is_sequence => regions.regions.iter().for_each(|region| driver.region(region)),
         schedule => driver.dispatch(&regions.regions, schedule),
     }
+    driver.leans.sort_by_key(|&lean| std::cmp::Reverse((lean.overrules, lean.doublings)));
+    driver.leans.dedup();
     let mut group = driver.b.finish();
     checked(&group, "the driver");
     relax_local_atomics(&mut group);
     promote(&mut group);
     tidy(&mut group);
-    Group { function: group, axis: context.axis, gang: driver.gang, longest_row: driver.longest_row }
+    Group {
+        function: group,
+        axis: context.axis,
+        gang: driver.gang,
+        longest_row: driver.longest_row,
+        leans: driver.leans,
+    }
 }
 
 /// A group runs on one thread, so nothing can come between a load and a store in local memory.
@@ -77,6 +85,7 @@ struct Driver<'a> {
     remarks: &'a mut Vec<Remark>,
     gang: [u16; 3],
     longest_row: Option<u16>,
+    leans: Vec<Lean>,
 }
 
 /// What every call of a region in one row shares.
@@ -200,6 +209,7 @@ impl Driver<'_> {
         });
         (self.gang[axis], self.gang[middle], self.longest_row) = (versions.wide, versions.rows, versions.longest_row);
         self.remarks.append(&mut versions.remarks);
+        self.leans.append(&mut versions.leans);
     }
 
     /// Builds the loop over the full sub-groups, and then runs the last if it is not.
