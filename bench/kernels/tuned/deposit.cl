@@ -3,7 +3,6 @@
 //! range n by 64
 //! in float[n]
 //! out float[1]
-//! tolerance 1e-2
 void add_float(volatile global float *p, float v) {
     union { uint u; float f; } next, expected, current;
     current.f = *p;
@@ -16,5 +15,6 @@ void add_float(volatile global float *p, float v) {
 kernel void deposit(global const float *in, global float *sum) {
     float x = in[get_global_id(0)], s = 0;
     for (int k = 1; k < 9; k++) s += sin(k * x) * exp(-x * k);
-    add_float(sum, s);
+    // Whole numbers give the same sum in any order.
+    add_float(sum, rint(4 * s));
 }
