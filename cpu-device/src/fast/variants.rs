@@ -2,7 +2,7 @@
 //!
 //! A kernel starts as *quick* code, which costs least to make. Optimised code is made once the time spent, or about
 //! to be spent, is more than making it costs. It has as constants the inputs that have kept their values that long.
-//! Once that has repaid itself several times, rivals with gangs of other widths are timed against it.
+//! Once that has repaid itself many times, rivals with gangs of other widths are timed against it.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -23,6 +23,8 @@ use crate::{Error, Launch};
 const VARIANT_LIMIT: usize = 24;
 /// Constants gain less than optimising does, so they must have held for this many times the cost of compiling.
 const RESPECIALISING_FACTOR: u32 = 4;
+/// Most rivals lose, so one is made only after the kernel has run for this many times the cost.
+const TRIAL_FACTOR: u32 = 5;
 /// A variant runs this many launches before each trial, so that a slow rival adds little to their time.
 const LAUNCHES_BEFORE_TRIAL: u32 = 6;
 /// For each instruction that is left after unrolling, the kernel must have run this long: a third of what optimising
@@ -159,7 +161,7 @@ impl History {
             return trial.is_rivals_turn.then(|| rival.clone());
         }
         let lean = *entry.variant.leans.get(entry.tried).filter(|_| entry.launches >= LAUNCHES_BEFORE_TRIAL)?;
-        let is_repaid = self.clock - self.last_optimised >= self.price(launch) * RESPECIALISING_FACTOR;
+        let is_repaid = self.clock - self.last_optimised >= self.price(launch) * TRIAL_FACTOR;
         (is_repaid && self.may_optimise(launch)).then_some(())?;
         let assumptions = Assumptions { lean, ..entry.variant.assumptions.clone() };
         let (rival, entry) = (Arc::new(self.optimise(launch, assumptions, usize::MAX)?), &mut self.entries[at]);

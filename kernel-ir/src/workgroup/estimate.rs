@@ -7,7 +7,7 @@ use cranelift_entity::SecondaryMap;
 
 use crate::analysis::{Loop, Loops};
 use crate::legalise::{Target, legalise};
-use crate::passes::{expand_atomics, hoist, sink, tidy};
+use crate::passes::{counters, expand_atomics, hoist, sink, tidy};
 use crate::vectorise::{Shape, Shapes};
 use crate::{AtomicOp, BinaryOp, Block, CastOp, Function, Op, Scalar, Space, Terminator, Type, UnaryOp, Value};
 
@@ -18,6 +18,8 @@ const ENTRY_CYCLES: f32 = 0.2;
 /// A loop's body, as against the code around it.
 const TURNS: f32 = 12.0;
 const MASK_REGISTERS: f32 = 7.0;
+const MISS_CYCLES: f32 = 100.0;
+const MISPREDICTION_CYCLES: f32 = 16.0;
 
 /// How often a block runs, as a guess from its loops.
 pub(super) fn frequency(function: &Function, loops: &Loops, block: Block) -> f32 {
@@ -41,6 +43,24 @@ pub(super) fn filling_width(function: &Function, shapes: &Shapes, target: &Targe
         |&value: &Value| varies(value) && matches!(function.op(value), Op::Binary(_) | Op::Unary(_) | Op::Fma);
     let bytes = function.insts().filter(computes).map(|value| function.ty(value).bytes()).max().unwrap_or(4);
     1 << (target.vector_bytes / bytes).max(1).ilog2()
+}
+
+/// What a gang of any width pays in cache misses, if it leaps through memory as a grid-stride loop does.
+pub(super) fn missing_cycles(body: &Function) -> f32 {
+    let (loops, homes) = (Loops::new(body), body.homes());
+    let leaping =
+        loops.all().filter(|&this| counters(body, &loops, &homes, this).iter().any(|counter| counter.leaps(body)));
+    leaping.map(|this| MISS_CYCLES * frequency(body, &loops, loops.header(this))).sum()
+}
+
+/// What a single work-item pays for the branches that differ from its neighbour's, and so are guessed wrong. That is
+/// a loop's last turn, and a fifth of the others.
+pub(super) fn mispredicting_cycles(region: &Function, Shapes { loops, divergence, .. }: &Shapes) -> f32 {
+    let leaves = |block: Block| region.edges(block).iter().any(|edge| loops.depth(edge.block) < loops.depth(block));
+    let branches = loops.order.iter().filter(|&&block| divergence.visits[block].diverges && !leaves(block));
+    let ends = loops.all().filter(|&this| divergence.loops[this]).map(|this| loops.preheader(this));
+    let often = |block| frequency(region, loops, block);
+    MISPREDICTION_CYCLES * (branches.copied().map(often).sum::<f32>() / 5.0 + ends.map(often).sum::<f32>())
 }
 
 /// The parts of a core that instructions queue for.

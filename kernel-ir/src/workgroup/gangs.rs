@@ -1,127 +1,36 @@
-//! Chooses how to vectorise a region: along which axis, how wide, and with short vectors split or packed.
+//! Chooses how to vectorise a region: how wide, in how many rows, and with short vectors split or packed.
 
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
 use super::along_loops::along_loops;
-use super::estimate::{Estimate, filling_width, frequency};
+use super::estimate::{Estimate, filling_width, mispredicting_cycles, missing_cycles};
 use super::interior::interior;
 use super::jam::{Rows, jam};
+use super::obstacles::{is_repeatable, obstacle};
 use super::privatise::privatise;
 use super::small_arrays::{MANY_ELEMENTS, dissolve};
 use super::{Context, Lean};
 use crate::analysis::Loops;
 use crate::legalise::Target;
-use crate::passes::{counters, peel_index_constants, scalarise, tidy};
-use crate::vectorise::{Remark, Shapes, add_lead_loops, combine_accesses, narrow, vectorise};
-use crate::{AtomicOp, Block, Function, Loc, Op, Space, Value};
+use crate::passes::{peel_index_constants, scalarise, tidy};
+use crate::vectorise::{Remark, add_lead_loops, combine_accesses, narrow, vectorise};
+use crate::{Function, Loc, Op, Space, Value};
 
-/// Past this size, a region takes longer to vectorise than it is likely to repay.
-const SIZE_LIMIT: usize = 40_000;
 /// The most vector instructions that a gang's function should have.
 const WIDENED_SIZE_LIMIT: usize = 60_000;
 const CACHE_LINE: u64 = 64;
-const MISS_CYCLES: f32 = 100.0;
-const MISPREDICTION_CYCLES: f32 = 16.0;
 /// A mask has one bit for each work-item.
 const WIDTH_LIMIT: u16 = 64;
 /// How much better a wider gang must promise to be, since it leaves longer remainders.
 const WIDENING_GAIN: f32 = 1.04;
 const JAMMING_GAIN: f32 = 1.12;
-/// Estimates that are within this factor may well be the wrong way round.
+/// Estimates that are within this factor may well be the wrong way round: for a gang and a single work-item, and for
+/// two gangs.
 const DOUBT: f32 = 1.7;
+const WIDTH_DOUBT: f32 = 1.25;
 const JAM_SIZE_LIMIT: usize = 1500;
-
-/// The dimension along which the kernel's accesses lie closest together.
-pub(super) fn best_axis(kernel: &Function, context: &Context<'_>) -> u8 {
-    let typical = context.plan.typical;
-    if typical[1] * typical[2] == 1 {
-        return 0;
-    }
-    let cost = |axis: u8| {
-        let mut kernel = kernel.clone();
-        let shapes = context.shapes(&mut kernel, Some(axis), 8);
-        let cost_of = |&value: &Value| match (kernel.op(value), kernel.args(value)) {
-            (Op::Load(_) | Op::Store(_), args) => match shapes.of(args[0]).stride().map(i64::unsigned_abs) {
-                Some(0) => 0.5,
-                Some(stride) if stride <= kernel.ty(*args.get(1).unwrap_or(&value)).bytes().into() => 1.0,
-                Some(..=64) => 3.0,
-                _ => 8.0,
-            },
-            _ => 0.2,
-        };
-        let in_block = |&block: &Block| {
-            frequency(&kernel, &shapes.loops, block) * kernel.blocks[block].insts.iter().map(cost_of).sum::<f32>()
-        };
-        shapes.loops.order.iter().map(in_block).sum::<f32>() * (1.0 + 0.05 * f32::from(axis))
-            / typical[usize::from(axis)].min(8) as f32
-    };
-    let costs = (0..3).filter(|&axis| axis == 0 || typical[usize::from(axis)] > 1).map(|axis| (axis, cost(axis)));
-    costs.min_by(|x, y| x.1.total_cmp(&y.1)).map_or(0, |(axis, _)| axis)
-}
-
-/// Why a region must run one work-item at a time, and where.
-fn obstacle(region: &Function, context: &Context<'_>) -> Option<(Loc, &'static str)> {
-    if region.size() > SIZE_LIMIT {
-        return Some((Loc::NONE, "the kernel is too large"));
-    }
-    let (loops, uses) = (Loops::new(region), region.use_counts());
-    let prints = |value| matches!(region.op(value), Op::CallHost(host) if !context.module.host_functions[host].pure);
-    // A gang makes a call for its work-items in turn, so a single one keeps their order anyway.
-    let prints_once = context.axis == 0 && region.insts().filter(|&value| prints(value)).count() == 1;
-    let obstacle_at = |block: Block, value: Value| match region.op(value) {
-        _ if prints(value) && !(prints_once && loops.depth(block) == 0) => {
-            Some("output keeps the order of the work-items")
-        }
-        Op::Atomic(op, _)
-            if loops.depth(block) > 0 && uses[value] > 0 && !matches!(op, AtomicOp::Add | AtomicOp::FAdd) =>
-        {
-            Some("this loop may wait for another work-item")
-        }
-        Op::Atomic(..)
-            if uses[value] > 0 && loops.innermost(block).is_some_and(|this| loops.insts(region, this).count() < 12) =>
-        {
-            Some("this loop may wait for another work-item")
-        }
-        Op::Load(access)
-            if access.volatile && matches!(access.space, Space::Global | Space::Generic) && loops.depth(block) > 0 =>
-        {
-            Some("this loop may wait for another work-item")
-        }
-        _ => None,
-    };
-    let mut insts =
-        loops.order.iter().flat_map(|&block| region.blocks[block].insts.iter().map(move |&value| (block, value)));
-    insts.find_map(|(block, value)| Some((region.values[value].loc, obstacle_at(block, value)?)))
-}
-
-/// Whether a work-item writes nothing that any work-item reads.
-fn is_repeatable(region: &Function) -> bool {
-    region.insts().all(|value| match region.op(value) {
-        Op::Load(access) => !access.volatile && matches!(access.space, Space::Constant | Space::Private),
-        Op::Store(access) => !access.volatile,
-        op => op.is_pure(),
-    })
-}
-
-/// What a gang of any width pays in cache misses, if it leaps through memory as a grid-stride loop does.
-fn missing_cycles(body: &Function) -> f32 {
-    let (loops, homes) = (Loops::new(body), body.homes());
-    let leaping =
-        loops.all().filter(|&this| counters(body, &loops, &homes, this).iter().any(|counter| counter.leaps(body)));
-    leaping.map(|this| MISS_CYCLES * frequency(body, &loops, loops.header(this))).sum()
-}
-
-/// What a single work-item pays for the branches that differ from its neighbour's, and so are guessed wrong. That is
-/// a loop's last turn, and a fifth of the others.
-fn mispredicting_cycles(region: &Function, Shapes { loops, divergence, .. }: &Shapes) -> f32 {
-    let leaves = |block: Block| region.edges(block).iter().any(|edge| loops.depth(edge.block) < loops.depth(block));
-    let branches = loops.order.iter().filter(|&&block| divergence.visits[block].diverges && !leaves(block));
-    let ends = loops.all().filter(|&this| divergence.loops[this]).map(|this| loops.preheader(this));
-    let often = |block| frequency(region, loops, block);
-    MISPREDICTION_CYCLES * (branches.copied().map(often).sum::<f32>() / 5.0 + ends.map(often).sum::<f32>())
-}
 
 /// Which of a region's two bodies to run.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -144,8 +53,8 @@ struct Form {
     /// The fewest work-items that fill its registers, and the best number.
     narrow: u16,
     wide: u16,
-    /// The most that fit in a row and in a function of a fair size.
-    widest: u16,
+    /// The widths that promise nearly as much.
+    near_best: Vec<u16>,
     /// How many rows a gang best runs at once.
     rows: u16,
     cycles_each: f32,
@@ -291,8 +200,7 @@ impl<'a> Versions<'a> {
         self.leans.extend((is_doubtful && lean == Lean::default()).then_some(Lean { overrules: true, ..lean }));
         (form.wide > 1 && (form.cycles_each < single) != (is_doubtful && lean.overrules)).then_some(())?;
         let stepped = |width: u16, step: i8| {
-            Some(if step > 0 { 2 * width } else { width / 2 })
-                .filter(|width| (form.narrow.max(2)..=form.widest).contains(width))
+            Some(if step > 0 { 2 * width } else { width / 2 }).filter(|width| form.near_best.contains(width))
         };
         let wide =
             (0..lean.doublings.abs()).fold(form.wide, |width, _| stepped(width, lean.doublings).unwrap_or(width));
@@ -400,21 +308,27 @@ impl<'a> Versions<'a> {
             let idling = if diverges { 1.0 + 0.1 * f32::from(width).log2() } else { 1.0 };
             (estimate.cycles((width / filled).max(1)) * idling + missing) / f32::from(width * rows)
         };
-        let mut best = Form { function, style, narrow, wide: narrow, widest, rows: 1, cycles_each: f32::INFINITY };
+        let mut best =
+            Form { function, style, narrow, wide: narrow, near_best: Vec::new(), rows: 1, cycles_each: f32::INFINITY };
+        let mut costs = Vec::new();
         for (rows, estimate) in &estimates {
             let narrow_each = in_gangs(estimate, *rows, narrow);
-            for width in
-                std::iter::successors(Some(narrow), |width| Some(2 * width).filter(|&next| next <= widest.min(streams)))
-            {
+            for width in std::iter::successors(Some(narrow), |width| Some(2 * width).filter(|&next| next <= widest)) {
                 let is_ragged = self.bounds.is_some() && length > WIDTH_LIMIT.into();
                 let rest = if is_ragged { u32::from(width - narrow) / 2 } else { length % u32::from(width) } as f32
                     / length as f32;
                 let each = in_gangs(estimate, *rows, width) * (1.0 - rest) + narrow_each * rest;
-                if each * if *rows > best.rows { JAMMING_GAIN } else { WIDENING_GAIN } < best.cycles_each {
+                costs.push((width, *rows, each));
+                let gain = if *rows > best.rows { JAMMING_GAIN } else { WIDENING_GAIN };
+                if (width == narrow || width <= streams) && each * gain < best.cycles_each {
                     (best.wide, best.rows, best.cycles_each) = (width, *rows, each);
                 }
             }
         }
+        // How long lanes idle depends on the data alone.
+        let doubt = if diverges { f32::INFINITY } else { WIDTH_DOUBT };
+        costs.retain(|&(width, rows, each)| width > 1 && rows == best.rows && each < doubt * best.cycles_each);
+        best.near_best = costs.into_iter().map(|(width, ..)| width).collect();
         Some(best)
     }
 

@@ -4,11 +4,13 @@
 //! region gets vectorised versions, and the *driver* loops over the group's work-items, one region after another.
 
 mod along_loops;
+mod axis;
 mod driver;
 mod estimate;
 mod gangs;
 mod interior;
 mod jam;
+mod obstacles;
 mod privatise;
 mod regions;
 mod saving;
@@ -124,7 +126,7 @@ pub fn group_function(mut kernel: Function, module: &Module, plan: &Plan, remark
         rebase_counters(&mut kernel, |value| !shapes.is_uniform(value));
         tidy(&mut kernel);
         // Sub-groups run along the first dimension, and all regions must number the work-items alike.
-        context.axis = if crosses_lanes { 0 } else { gangs::best_axis(&kernel, &context) };
+        context.axis = if crosses_lanes { 0 } else { axis::best_axis(&kernel, &context) };
     }
     let mut regions = if synchronises { regions::cut(kernel, &context) } else { regions::Regions::whole(kernel) };
     for region in
