@@ -15,7 +15,7 @@ use super::{Context, Lean};
 use crate::analysis::Loops;
 use crate::legalise::Target;
 use crate::passes::{peel_index_constants, scalarise, tidy};
-use crate::vectorise::{Remark, add_lead_loops, combine_accesses, narrow, vectorise};
+use crate::vectorise::{Gang, Remark, Shapes, add_lead_loops, combine_accesses, narrow, vectorise};
 use crate::{Function, Loc, Op, Space, Value};
 
 /// The most vector instructions that a gang's function should have.
@@ -222,6 +222,19 @@ impl<'a> Versions<'a> {
         strides.map(i64::unsigned_abs).filter(|&stride| count(stride)).max().unwrap_or(0)
     }
 
+    /// The widest gang in which the accesses that follow a stride by these `shapes` still do, as with `i % 32` up to 32.
+    fn widest_regular(&self, function: &Function, shapes: &Shapes) -> u16 {
+        let accesses = function.insts().filter(|&value| matches!(function.op(value), Op::Load(_) | Op::Store(_)));
+        let guessed: Vec<Value> =
+            accesses.map(|it| function.args(it)[0]).filter(|&it| shapes.of(it).is_guess()).collect();
+        let stays_regular = |width: u16| {
+            let wider = Shapes::new(function, self.context.module, Gang { width, ..shapes.gang });
+            guessed.iter().all(|&address| wider.of(address).stride().is_some())
+        };
+        let mut widths = std::iter::successors(Some(WIDTH_LIMIT), |width| Some(width / 2));
+        widths.find(|&width| width <= shapes.gang.width || guessed.is_empty() || stays_regular(width)).unwrap_or(1)
+    }
+
     /// Whether a loop reads the same memory for every row, but not for every work-item of a row.
     fn rows_share_columns(&self, function: &Function) -> bool {
         let mut function = function.clone();
@@ -298,6 +311,7 @@ impl<'a> Versions<'a> {
             stride if stride.is_multiple_of(4096) => 8,
             _ => 16,
         };
+        let regular = streams.min(self.widest_regular(&function, &shapes));
         let (length, missing) = (typical[usize::from(self.context.axis)], missing_cycles(body));
         let affordable = (WIDENED_SIZE_LIMIT / function.size()).clamp(1, 16) as u16
             * narrow
@@ -320,7 +334,7 @@ impl<'a> Versions<'a> {
                 let each = in_gangs(estimate, *rows, width) * (1.0 - rest) + narrow_each * rest;
                 costs.push((width, *rows, each));
                 let gain = if *rows > best.rows { JAMMING_GAIN } else { WIDENING_GAIN };
-                if (width == narrow || width <= streams) && each * gain < best.cycles_each {
+                if (width == narrow || width <= regular) && each * gain < best.cycles_each {
                     (best.wide, best.rows, best.cycles_each) = (width, *rows, each);
                 }
             }
