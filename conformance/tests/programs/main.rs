@@ -1,5 +1,6 @@
 //! Kernels of the shapes that real programs and code generators bring, each run as every kind of code.
 
+mod extremes;
 mod generated;
 mod idioms;
 mod indexes;

@@ -28,7 +28,11 @@ pub(super) fn solve(finder: &Finder<'_>, gate: &[Decision]) -> Function {
     (solver.start, solver.end) = (start, period_end);
     solver.copies.clear();
     others.iter().for_each(|decision| solver.require(decision));
-    let bounds = solver.b.build(&[solver.start, solver.end, useful_end, period_end]);
+    // Once a demand has failed, later bounds may have wrapped. The caller must be able to add to them.
+    let [end, useful_end, period_end] =
+        [solver.end, useful_end, period_end].map(|end| solver.b.binary_imm(SMax, end, -FAR));
+    let start = solver.b.binary_imm(SMin, solver.start, FAR);
+    let bounds = solver.b.build(&[start, end, useful_end, period_end]);
     solver.b.ret(Some(bounds));
     solver.b.finish()
 }
