@@ -42,7 +42,7 @@ impl Backend {
     /// The tidy `function` as this back end takes it.
     pub fn prepare(self, mut function: Function) -> Function {
         expand_atomics(&mut function, |op, is_used| match self {
-            Self::Cranelift => op != kernel_ir::AtomicOp::FAdd,
+            Self::Cranelift => op.arithmetic().is_none_or(|op| !op.is_float() && !op.is_min_max()),
             _ => wide::has_atomic(op, is_used),
         });
         let mut legal = legalise(function, &self.target());

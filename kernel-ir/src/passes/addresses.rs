@@ -20,28 +20,47 @@ pub fn peel_index_constants(function: &mut Function) {
     }
     edit(function, |b, value| {
         if matches!(b.op(value), Op::Load(_) | Op::Store(_))
-            && let Some(address) = peeled(b, b.args(value)[0])
+            && let Some(element) = Element::at(b, b.args(value)[0])
         {
-            b.values[value].args[0] = address;
+            b.values[value].args[0] = element.address(b);
         }
         Edit::Keep
     });
 }
 
-fn peeled(b: &mut Builder, address: Value) -> Option<Value> {
-    let (moved, bytes) = b.split_address(address);
-    let (Op::PtrAdd, &[base, offset]) = (b.op(moved), b.args(moved)) else { return None };
-    let shifted = b.as_binary_imm(BinaryOp::Shl, offset).map(|(index, count)| (index, 1 << count));
-    let (extended, scale) = shifted.or(b.as_binary_imm(BinaryOp::Mul, offset)).unwrap_or((offset, 1));
-    let (Op::Cast(CastOp::SExt | CastOp::ZExt), &[index]) = (b.op(extended), b.args(extended)) else { return None };
-    let (index, constant) = b.as_binary_imm(BinaryOp::Add, index).unwrap_or((index, 0));
-    if b.ty(index) != Type::I32 || [bytes, constant, scale].iter().any(|size| size.unsigned_abs() >= CONSTANT_LIMIT) {
-        return None;
+/// An address as `array + index * scale + offset`, with any constant taken out of its signed 32-bit index.
+pub(super) struct Element {
+    pub array: Value,
+    pub index: Value,
+    pub scale: i64,
+    pub offset: i64,
+}
+
+impl Element {
+    pub fn at(function: &Function, address: Value) -> Option<Self> {
+        let (moved, bytes) = function.facts.small_objects.then(|| function.split_address(address))?;
+        let (Op::PtrAdd, &[array, offset]) = (function.op(moved), function.args(moved)) else { return None };
+        let shifted = function.as_binary_imm(BinaryOp::Shl, offset).map(|(index, count)| (index, 1 << count));
+        let (extended, scale) = shifted.or(function.as_binary_imm(BinaryOp::Mul, offset)).unwrap_or((offset, 1));
+        let (Op::Cast(CastOp::SExt | CastOp::ZExt), &[index]) = (function.op(extended), function.args(extended)) else {
+            return None;
+        };
+        let (index, constant) = function.as_binary_imm(BinaryOp::Add, index).unwrap_or((index, 0));
+        let is_small = [bytes, constant, scale].iter().all(|size| size.unsigned_abs() < CONSTANT_LIMIT);
+        (function.ty(index) == Type::I32 && is_small).then(|| Self {
+            array,
+            index,
+            scale,
+            offset: bytes + constant * scale,
+        })
     }
-    let index = b.cast(CastOp::SExt, Type::I64, index);
-    let offset = b.binary_imm(BinaryOp::Mul, index, scale);
-    let moved = b.ptr_add(base, offset);
-    Some(b.ptr_add_imm(moved, bytes + constant * scale))
+
+    pub fn address(&self, b: &mut Builder) -> Value {
+        let index = b.cast(CastOp::SExt, Type::I64, self.index);
+        let bytes = b.binary_imm(BinaryOp::Mul, index, self.scale);
+        let moved = b.ptr_add(self.array, bytes);
+        b.ptr_add_imm(moved, self.offset)
+    }
 }
 
 /// Moves loads from buffers that the kernel never writes into constant memory, where nothing gets in their way.

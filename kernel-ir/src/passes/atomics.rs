@@ -42,11 +42,19 @@ pub(crate) fn update_atomically(
     let old = b.bitcast(ty, expected);
     let wanted = update(b, old);
     let wanted = b.bitcast(ty.as_int(), wanted);
+    // A minimum or a maximum seldom changes. Every atomic that writes is a full fence, so none can miss this one.
+    let (changes, done) = (b.compare(Comparison::Ne, wanted, expected), b.add_block());
+    let [exchange, same] = b.fork(changes);
+    b.switch_to(same);
+    b.jump(done);
+    b.switch_to(exchange);
     let found = b.atomic(AtomicOp::CompareExchange, space, ty.as_int(), &[address, expected, wanted]);
     let lost = b.compare(Comparison::Ne, found, expected);
-    let [again, done] = b.fork(lost);
+    let [again, won] = b.fork(lost);
     b.switch_to(again);
     b.jump(Edge::new(header, &[found]));
+    b.switch_to(won);
+    b.jump(done);
     b.switch_to(done);
     old
 }

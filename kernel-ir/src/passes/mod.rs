@@ -23,6 +23,7 @@ mod retries;
 mod rotate;
 mod scalarise;
 mod sink;
+mod stores;
 mod unroll;
 
 pub use addresses::{mark_unwritten, peel_index_constants, streamable, unshare_tallies};
@@ -70,7 +71,7 @@ impl Effort {
 }
 
 /// Each round lets the next fold more: an unrolled loop makes an array's indexes constant, and so on.
-const ROUND_LIMIT: usize = 8;
+const ROUND_LIMIT: usize = 14;
 const UNROLLING_BUDGET: usize = 24_000;
 
 /// Optimises a function whose flow is tidy, and leaves it tidy. `rules` apply to every copy on the way.
@@ -84,7 +85,8 @@ pub fn optimise(function: &mut Function, effort: Effort, rules: &mut impl Rules)
         if !changed && effort == Effort::Full {
             changed = retries::recognise_float_additions(function)
                 || unroll(function, &mut budget)
-                || test_after_steps(function) | hoist(function) | bound_counters(function) | flatten(function);
+                || test_after_steps(function) | hoist(function) | bound_counters(function) | flatten(function)
+                || stores::merge_stores(function);
             checked(function, "loop passes");
         }
         if !changed {

@@ -8,7 +8,8 @@ use rustc_hash::FxHashMap;
 use super::emit::Vectoriser;
 use super::shapes::Shape;
 use crate::BinaryOp::*;
-use crate::{Access, AtomicOp, BinaryOp, CastOp, Comparison, Edge, Op, Scalar, Space, Type, UnaryOp, Value, Values};
+use crate::sub_group::Combine;
+use crate::{Access, AtomicOp, CastOp, Comparison, Edge, Op, Scalar, Space, Type, UnaryOp, Value, Values};
 
 /// Keeps the optimiser from turning the loads that follow back into extractions.
 const SPILL: Access = Access { volatile: true, ..Access::to(Space::Private) };
@@ -238,9 +239,9 @@ impl Vectoriser<'_> {
             return None;
         }
         if let Op::Atomic(atomic, _) = op
-            && let Some(combine) = atomic.arithmetic().filter(|combine| !combine.is_float())
+            && let Some(combine) = Combine::from_name(atomic.name()).filter(|_| atomic != AtomicOp::FAdd)
             && self.shapes.is_uniform(args[0])
-            && (atomic == AtomicOp::Add || (atomic != AtomicOp::Sub && self.uses[value] == 0))
+            && (atomic == AtomicOp::Add || self.uses[value] == 0)
         {
             return self.combined_atomic(value, combine);
         }
@@ -266,27 +267,21 @@ impl Vectoriser<'_> {
     }
 
     /// One atomic in place of one for each lane, as if the lanes had followed each other with nothing between them.
-    fn combined_atomic(&mut self, value: Value, combine: BinaryOp) -> Option<Value> {
+    fn combined_atomic(&mut self, value: Value, combine: Combine) -> Option<Value> {
         let inst = &self.source.values[value];
-        let (ty, scalar) = (inst.ty, inst.ty.scalar);
-        let neutral = match combine {
-            And | UMin => scalar.ones(),
-            SMin => !scalar.sign_bit(),
-            SMax => scalar.sign_bit(),
-            _ => 0,
+        let (address, operand) = (self.first(inst.args[0]), inst.args[1]);
+        let total = if combine == Combine::Add && self.shapes.is_uniform(operand) {
+            let (bits, each) = (self.active_bits(), self.first(operand));
+            let count = self.b.unary(UnaryOp::Popcount, bits);
+            let count = self.b.resize_int(count, inst.ty.scalar, false);
+            self.b.mul(count, each)
+        } else {
+            self.reduce_all(combine, operand)
         };
-        let (spills, total) = (self.spill(&inst.args), crate::passes::Cell::new(&mut self.b, ty));
-        let neutral = self.b.bits(ty, neutral);
-        total.set(&mut self.b, neutral);
-        let before = self.collect(ty, self.uses[value] > 0, true, |this, number| {
-            let (so_far, operand) = (total.get(&mut this.b), this.lane(&spills, inst.args[1], number));
-            let sum = this.b.binary(combine, so_far, operand);
-            total.set(&mut this.b, sum);
-            so_far
-        });
-        let args = [self.first(inst.args[0]), total.get(&mut self.b)];
-        let old = self.b.emit(inst.op, ty, &args);
-        let olds = self.b.splat(old, self.width);
-        Some(self.b.add(olds, before?))
+        let old = self.b.emit(inst.op, inst.ty, &[address, total]);
+        (self.uses[value] > 0).then(|| {
+            let (olds, before) = (self.b.splat(old, self.width), self.exclusive_scan(combine, operand));
+            self.b.add(olds, before)
+        })
     }
 }

@@ -1,4 +1,4 @@
-//! Operations across a sub-group, in a gang that is exactly that sub-group.
+//! Operations across the lanes of a gang. Those of a sub-group run in a gang that is exactly that sub-group.
 
 use super::emit::Vectoriser;
 use crate::sub_group::{Combine, Step};
@@ -21,14 +21,10 @@ impl Vectoriser<'_> {
                 self.b.emit(Op::MaskBits, Type::I64, &[votes])
             }
             SubGroupOp::Shuffle => self.shuffle_lanes(args[0], args[1]),
-            SubGroupOp::Reduce(combine) => self.reduce(combine, args[0], args[1], is_uniform),
+            SubGroupOp::Reduce(combine) if is_uniform => self.reduce_all(combine, args[0]),
+            SubGroupOp::Reduce(combine) => self.reduce_clusters(combine, args[0], args[1]),
             SubGroupOp::Scan(combine) => self.scan(combine, args[0]),
-            SubGroupOp::ExclusiveScan(combine) => {
-                let (inclusive, ty) = (self.scan(combine, args[0]), self.wide(self.source.ty(value)));
-                let identity = self.b.bits(ty, combine.identity(ty.scalar));
-                let lanes: Vec<u16> = [self.width].into_iter().chain(0..self.width - 1).collect();
-                self.b.shuffle(&[inclusive, identity], &lanes)
-            }
+            SubGroupOp::ExclusiveScan(combine) => self.exclusive_scan(combine, args[0]),
         })
     }
 
@@ -76,17 +72,25 @@ impl Vectoriser<'_> {
         self.b.concat(&picked)
     }
 
-    fn reduce(&mut self, combine: Combine, value: Value, cluster: Value, is_uniform: bool) -> Value {
+    /// The active lanes' values as one scalar.
+    pub(super) fn reduce_all(&mut self, combine: Combine, value: Value) -> Value {
+        let vector = self.active_or(value, combine.identity(self.source.ty(value).scalar));
+        let fewest = FEWEST_LANES.min(self.width);
+        let steps = Step::of_reduction(self.width);
+        let vector = steps.fold(vector, |vector, step| self.step(combine, step, vector, step.reach().max(fewest)));
+        self.b.extract(vector, 0)
+    }
+
+    fn reduce_clusters(&mut self, combine: Combine, value: Value, cluster: Value) -> Value {
         let mut vector = self.active_or(value, combine.identity(self.source.ty(value).scalar));
         let cluster = self.first_active(cluster);
         for step in Step::of_reduction(self.width) {
-            let lanes = if is_uniform { step.reach().max(FEWEST_LANES) } else { self.width };
-            let next = self.step(combine, step, vector, lanes);
+            let next = self.step(combine, step, vector, self.width);
             let reach = self.b.int(Type::I32, step.reach().into());
             let is_taken = self.b.compare(Comparison::ULt, reach, cluster);
-            vector = if is_uniform { next } else { self.b.select(is_taken, next, vector) };
+            vector = self.b.select(is_taken, next, vector);
         }
-        if is_uniform { self.b.extract(vector, 0) } else { vector }
+        vector
     }
 
     /// A value that should be the same in all active lanes.
@@ -102,6 +106,13 @@ impl Vectoriser<'_> {
     fn scan(&mut self, combine: Combine, value: Value) -> Value {
         let vector = self.active_or(value, combine.identity(self.source.ty(value).scalar));
         Step::of_scan(self.width).fold(vector, |vector, step| self.step(combine, step, vector, self.width))
+    }
+
+    pub(super) fn exclusive_scan(&mut self, combine: Combine, value: Value) -> Value {
+        let (inclusive, ty) = (self.scan(combine, value), self.wide(self.source.ty(value)));
+        let identity = self.b.bits(ty, combine.identity(ty.scalar));
+        let lanes: Vec<u16> = [self.width].into_iter().chain(0..self.width - 1).collect();
+        self.b.shuffle(&[inclusive, identity], &lanes)
     }
 
     /// The first `lanes` lanes after a step.
