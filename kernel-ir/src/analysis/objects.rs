@@ -38,6 +38,14 @@ impl Place {
         self.may_share_object(other)
     }
 
+    /// How far into `whole` it starts, if it lies inside.
+    pub fn offset_in(&self, whole: &Self) -> Option<u32> {
+        let offset = u32::try_from(self.offset.checked_sub(whole.offset)?).ok()?;
+        let is_inside =
+            (self.base, self.space) == (whole.base, whole.space) && offset.checked_add(self.bytes)? <= whole.bytes;
+        is_inside.then_some(offset)
+    }
+
     pub fn may_share_object(&self, other: &Self) -> bool {
         let spaces = [self.space, other.space];
         let may_share_space =

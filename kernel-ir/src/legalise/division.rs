@@ -98,10 +98,27 @@ impl Expander<'_> {
         self.b.float_to_int(quotient, ty.scalar, signed || range.is_non_negative())
     }
 
+    /// The quotient, less one if `x` is negative, where `x` is so small that the whole product fits in 32 bits.
+    fn by_short_product(&mut self, ty: Type, x: Value, divisor: u64) -> Option<Value> {
+        let range = (ty.scalar == Scalar::I32).then(|| self.b.range(x))?;
+        let most = range.max.unsigned_abs().max(range.min.unsigned_abs());
+        let shift = (0..31).find(|&shift| most * (divisor - (1 << shift) % divisor) < 1 << shift)?;
+        let factor = (1 << shift) / divisor + 1;
+        (most * factor < 1 << 31).then(|| {
+            let product = self.imm(Mul, x, factor as i64);
+            self.imm(AShr, product, shift)
+        })
+    }
+
     fn by_unsigned_constant(&mut self, ty: Type, x: Value, divisor: u64) -> Value {
         let (width, shift) = (ty.scalar.bits(), divisor.ilog2());
         if divisor.is_power_of_two() {
             return self.imm(LShr, x, shift.into());
+        }
+        if self.b.range(x).is_non_negative()
+            && let Some(quotient) = self.by_short_product(ty, x, divisor)
+        {
+            return quotient;
         }
         let (scale, divisor) = (1u128 << (width + shift), u128::from(divisor));
         let (factor, error) = (scale / divisor + 1, divisor - scale % divisor);
@@ -125,6 +142,8 @@ impl Expander<'_> {
             let bias = self.imm(And, sign, magnitude.wrapping_sub(1) as i64);
             let biased = self.b.add(x, bias);
             self.imm(AShr, biased, shift.into())
+        } else if let Some(floor) = self.by_short_product(ty, x, magnitude) {
+            self.b.sub(floor, sign)
         } else {
             let factor = (1u128 << (width + shift)) / u128::from(magnitude) + 1;
             let high = self.imm(SMulHigh, x, factor as i64);

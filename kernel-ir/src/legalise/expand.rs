@@ -34,7 +34,14 @@ pub(super) fn expand(function: &mut Function, target: &Target) {
                 Edit::Remove
             }
             (Op::Agreed, &[value]) => Edit::Replace(value),
-            (op, args) => expander.expansion(op, inst.ty, args).into(),
+            (op, args) => {
+                let expansion = expander.expansion(op, inst.ty, args);
+                // The builder finds no ranges any more, and later expansions depend on them.
+                if let Some(same) = expansion.filter(|&same| b.ranges[same].is_none()) {
+                    b.ranges[same] = b.ranges[value];
+                }
+                expansion.into()
+            }
         }
     });
 }
@@ -239,7 +246,7 @@ impl Expander<'_> {
                 () => self.lane_by_lane(Op::Binary(op), ty, &[x, y]),
             });
         }
-        if ty.scalar == Scalar::I32 && ty.is_vector() && self.target.vector_bytes == 16 {
+        if ty.is_vector() && ty.scalar == if self.target.vector_bytes == 16 { Scalar::I32 } else { Scalar::I16 } {
             return None;
         }
         if ty.scalar != Scalar::I32 || ty.lanes < 4 || ty.lanes % 2 == 1 {

@@ -4,7 +4,7 @@ use super::expand::Expander;
 use crate::BinaryOp::*;
 use crate::CastOp::*;
 use crate::Scalar::*;
-use crate::{CastOp, Comparison, Op, Type, UnaryOp, Value, Values};
+use crate::{Builder, CastOp, Comparison, Op, Type, UnaryOp, Value, Values};
 
 impl Expander<'_> {
     pub(super) fn float(&mut self, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
@@ -59,15 +59,18 @@ impl Expander<'_> {
                 self.b.binary(FAdd, centred, offset)
             }
             (UToF, I32, _) => {
-                let halves = [self.imm(LShr, x, 16), self.imm(And, x, 0xffff)].map(|half| self.cast(SToF, F32, half));
-                self.join_halves(halves, 16)
+                let [high, low] = [self.imm(LShr, x, 16), self.imm(And, x, 0xffff)].map(|it| self.cast(SToF, F32, it));
+                let scale = self.b.float(ty, 65536.0);
+                let scaled = self.b.binary(FMul, high, scale);
+                self.b.binary(FAdd, scaled, low)
             }
-            (SToF | UToF, I64, F64) if is_vector => {
-                let [high, low] = [self.imm(LShr, x, 32), x].map(|half| self.b.resize_int(half, I32, false));
-                let halves = [self.cast(op, F64, high), self.cast(UToF, F64, low)];
-                self.join_halves(halves, 32)
+            (SToF | UToF, I64, F64) if is_vector => self.long_to_double(x, op == SToF),
+            (SToF | UToF, I64, _) if is_vector => {
+                let exact = self.shorten_to_odd(x, op == SToF);
+                let double = self.long_to_double(exact, op == SToF);
+                self.cast(FResize, F32, double)
             }
-            (SToF | UToF, I64, _) | (FToS, _, I64) if is_vector => self.lane_by_lane(Op::Cast(op), ty, &[x]),
+            (FToS, _, I64) if is_vector => self.lane_by_lane(Op::Cast(op), ty, &[x]),
             (UToF, I64, _) => {
                 let (half, last_bit) = (self.imm(LShr, x, 1), self.imm(And, x, 1));
                 let (odd_half, is_high) = (self.b.or(half, last_bit), self.b.compare_imm(Comparison::SLt, x, 0));
@@ -80,10 +83,45 @@ impl Expander<'_> {
         })
     }
 
-    fn join_halves(&mut self, [high, low]: [Value; 2], low_bits: i32) -> Value {
-        let scale = self.b.float(self.b.ty(high), 2f64.powi(low_bits));
-        let scaled = self.b.binary(FMul, high, scale);
-        self.b.binary(FAdd, scaled, low)
+    /// Puts each half of the integer below a leading one, where it is a double's last bits.
+    fn long_to_double(&mut self, x: Value, signed: bool) -> Value {
+        let ty = self.b.ty(x).with_scalar(F64);
+        let below = |b: &mut Builder, bits: Value, leading: f64| {
+            let bits = b.binary_imm(Xor, bits, leading.to_bits() as i64);
+            b.bitcast(ty, bits)
+        };
+        let low_lead = 2f64.powi(52);
+        if self.b.range(x).is_within(0, (1 << 52) - 1) {
+            let (sum, lead) = (below(self.b, x, low_lead), self.b.float(ty, low_lead));
+            return self.b.binary(FSub, sum, lead);
+        }
+        let high_lead = 2f64.powi(84) + if signed { 2f64.powi(63) } else { 0.0 };
+        let (high, low) = (self.imm(LShr, x, 32), self.imm(And, x, u32::MAX.into()));
+        let (high, low) = (below(self.b, high, high_lead), below(self.b, low, low_lead));
+        let leads = self.b.float(ty, high_lead + low_lead);
+        let high = self.b.binary(FSub, high, leads);
+        self.b.binary(FAdd, high, low)
+    }
+
+    /// Makes an integer exact as a double, without changing the float that it rounds to.
+    fn shorten_to_odd(&mut self, x: Value, signed: bool) -> Value {
+        let least = if signed { -(1 << 53) } else { 0 };
+        if self.b.range(x).is_within(least, 1 << 53) {
+            return x;
+        }
+        let above_least = self.imm(Sub, x, least);
+        let excess = self.imm(LShr, above_least, 53 + i64::from(signed));
+        let (is_exact, shortened) = (self.b.compare_imm(Comparison::Eq, excess, 0), self.drop_to_odd(x, 11));
+        self.b.select(is_exact, x, shortened)
+    }
+
+    /// Clears the lowest `count` bits, and sets the next if any was set.
+    fn drop_to_odd(&mut self, bits: Value, count: u32) -> Value {
+        let lowest = (1 << count) - 1;
+        let dropped = self.imm(And, bits, lowest);
+        let sticky = self.imm(Add, dropped, lowest);
+        let bits = self.b.or(bits, sticky);
+        self.imm(And, bits, !lowest)
     }
 
     fn widen_half(&mut self, half: Value) -> Value {
@@ -132,11 +170,7 @@ impl Expander<'_> {
     fn round_to_odd(&mut self, double: Value) -> Value {
         let ty = self.b.ty(double);
         let bits = self.b.bitcast(ty.as_int(), double);
-        const DROPPED: i64 = (1 << 29) - 1;
-        let dropped = self.imm(And, bits, DROPPED);
-        let sticky = self.imm(Add, dropped, DROPPED);
-        let bits = self.b.or(bits, sticky);
-        let bits = self.imm(And, bits, !DROPPED);
+        let bits = self.drop_to_odd(bits, 29);
         let exact = self.b.bitcast(ty, bits);
         self.cast(FResize, F32, exact)
     }

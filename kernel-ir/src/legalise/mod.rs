@@ -5,7 +5,8 @@
 //!   a vector of integers that are 0 or -1.
 //! - Every vector is 16, 32 or 64 bytes, and at most [`Target::vector_bytes`]. A shorter one lies in the low lanes, and a conversion
 //!   between lanes of different widths uses only the low lanes of its 16-byte side.
-//! - Vectors have no division, `Rotl` or bit counts, no `MulHigh` but of `I32` where they are at most 16 bytes, no `Mul` or shift of `I8`, no `AShr`, minimum,
+//! - Vectors have no division, `Rotl` or bit counts, no `MulHigh` but of `I32` where registers have 16 bytes and of
+//!   `I16` where they have more, no `Mul` or shift of `I8`, no `AShr`, minimum,
 //!   maximum or `Abs` of `I64`, and saturate only `I8` and `I16`. A shift count is in range, and a constant or a `Splat`, unless
 //!   [`Target::lane_shifts`]. Integers compare by `Eq` and `SLt` alone, and only `I32` converts to and from floats.
 //!   [`Target::full_integers`] lifts much of this.

@@ -1,5 +1,6 @@
 //! What memory is known to hold at one point of a function that is being copied.
 
+use super::partition::read_part;
 use crate::analysis::{Object, Place};
 use crate::{Block, Builder, Op, Type, Value};
 
@@ -10,6 +11,7 @@ const CAPACITY: usize = 96;
 struct Known {
     place: Place,
     value: Value,
+    is_stored: bool,
     /// The store that put it there and its block, while nothing may have read it.
     unread_store: Option<(Value, Block)>,
 }
@@ -36,11 +38,19 @@ impl Memory {
                 if let Some(known) = self.find(place).filter(|known| b.ty(known.value) == ty) {
                     return known.value;
                 }
+                // As in `p[i] = v; if (p[i].x < 0)`.
+                let stored_around = |known: &Known| {
+                    let is_lanes = known.is_stored && b.simplifies() && b.ty(known.value).scalar == ty.scalar;
+                    Some((known.value, place.offset_in(&known.place).filter(|_| is_lanes)?))
+                };
+                if let Some((whole, offset)) = self.0.iter().rev().find_map(stored_around) {
+                    return read_part(b, whole, offset, ty);
+                }
                 for known in self.0.iter_mut().filter(|known| known.unread_store.is_some()) {
                     known.unread_store.take_if(|_| known.place.may_overlap(&place));
                 }
                 let value = b.emit(op, ty, args);
-                self.remember(Known { place, value, unread_store: None });
+                self.remember(Known { place, value, is_stored: false, unread_store: None });
                 value
             }
             (Op::Store(access), &[address, value]) if !access.volatile => {
@@ -57,7 +67,7 @@ impl Memory {
                 }
                 self.0.retain(|known| !known.place.may_overlap(&place));
                 let store = b.emit(op, ty, args);
-                self.remember(Known { place, value, unread_store: Some((store, block)) });
+                self.remember(Known { place, value, is_stored: true, unread_store: Some((store, block)) });
                 store
             }
             _ => {

@@ -120,10 +120,7 @@ impl State {
 
 /// A bit for each byte of `whole` that `part` covers, if it lies inside.
 fn bytes_within(part: Place, whole: Place) -> Option<u128> {
-    let offset = u32::try_from(part.offset.checked_sub(whole.offset)?).ok()?;
-    let is_inside =
-        (part.base, part.space) == (whole.base, whole.space) && offset.checked_add(part.bytes)? <= whole.bytes;
-    is_inside.then(|| u128::MAX >> (u128::BITS - part.bytes) << offset)
+    part.offset_in(&whole).map(|offset| u128::MAX >> (u128::BITS - part.bytes) << offset)
 }
 
 fn is_store(function: &Function, value: Value) -> bool {
@@ -190,7 +187,7 @@ impl Merger<'_> {
             let Some(&place) = self.places.get(&store) else { continue };
             let covered = |store: &Value| {
                 let other = *self.places.get(store)?;
-                bytes_within(other, place).or(bytes_within(place, other).and(bytes_within(place, place)))
+                bytes_within(other, place).or(place.offset_in(&other).and(bytes_within(place, place)))
             };
             let written = earlier.iter().filter_map(covered).fold(0, |all, bytes| all | bytes);
             if self.is_known_at_start(b, stretch, b.args(store)[0]) && self.may_delay(b, stretch, place, written) {

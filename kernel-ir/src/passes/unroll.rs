@@ -16,6 +16,8 @@ const SIZE_LIMIT: usize = 700;
 /// The same, where unrolling may let a private array live in registers.
 const ARRAY_SIZE_LIMIT: usize = 8000;
 const ARRAY_BYTES_LIMIT: u32 = 512;
+/// A loop of this many turns may be over the channels of a pixel, whose accesses unrolling lets join.
+const CHANNELS: usize = 4;
 const BARRIER_LOOP_SIZE_LIMIT: usize = 250;
 const BARRIER_TURN_LIMIT: u32 = 12;
 const UNCERTAIN_TURN_LIMIT: u32 = 4;
@@ -40,7 +42,10 @@ pub fn unroll(function: &mut Function, budget: &mut usize) -> bool {
     let mut growth: SecondaryMap<Loop, usize> = SecondaryMap::new();
     let start = *budget;
     for this in loops.all() {
-        let indexes_array = indexes_array(function, &loops, &objects, this);
+        let indexed = indexed_objects(function, &loops, &objects, this);
+        let is_array =
+            |object: &Object| matches!(*object, Object::Slot(it) if function.slots[it].bytes <= ARRAY_BYTES_LIMIT);
+        let indexes_array = indexed.iter().any(is_array);
         let size = loops.insts(function, this).count() + loops.blocks(this).len() + growth[this];
         let keeps_loops =
             loops.blocks(this)[1..].iter().any(|&block| loops.headed_by(block).is_some() && plan.0[block] == 0);
@@ -48,6 +53,7 @@ pub fn unroll(function: &mut Function, budget: &mut usize) -> bool {
         let (size_limit, turn_limit) = match (indexes_array, synchronises) {
             (true, _) => (ARRAY_SIZE_LIMIT, ARRAY_TURN_LIMIT),
             (_, true) => (SIZE_LIMIT.max(size * BARRIER_TURN_LIMIT as usize), TURN_LIMIT),
+            _ if !indexed.is_empty() && size <= SIZE_LIMIT => (SIZE_LIMIT.max(size * CHANNELS), TURN_LIMIT),
             _ => (SIZE_LIMIT, TURN_LIMIT),
         };
         let most = (size_limit.min(*budget) / size).min(turn_limit as usize) as u32;
@@ -82,8 +88,9 @@ pub fn unroll(function: &mut Function, budget: &mut usize) -> bool {
     *budget != start
 }
 
-/// Whether the loop indexes a small private array by what it counts from a constant.
-fn indexes_array(function: &Function, loops: &Loops, objects: &Objects, this: Loop) -> bool {
+/// What the loop indexes by what it counts from a constant.
+fn indexed_objects(function: &Function, loops: &Loops, objects: &Objects, this: Loop) -> Vec<Object> {
+    let mut indexed = Vec::new();
     let mut counted: FxHashSet<Value> = loops
         .carried(function, this)
         .filter(|&[_, first, _]| function.is_constant(first))
@@ -95,17 +102,13 @@ fn indexes_array(function: &Function, loops: &Loops, objects: &Objects, this: Lo
             .extend(inner.filter(|[_, first, _]| counted.contains(first)).map(|[param, ..]| param).collect::<Vec<_>>());
         for &value in &function.blocks[block].insts {
             match objects.place(function, value) {
-                Some(Place { object: Object::Slot(slot), base, .. })
-                    if function.slots[slot].bytes <= ARRAY_BYTES_LIMIT && counted.contains(&base) =>
-                {
-                    return true;
-                }
+                Some(Place { object, base, .. }) if counted.contains(&base) => indexed.push(object),
                 None if function.args(value).iter().any(|arg| counted.contains(arg)) => _ = counted.insert(value),
                 _ => {}
             }
         }
     }
-    false
+    indexed
 }
 
 /// A constant, added to a value from outside the loop if there is one.

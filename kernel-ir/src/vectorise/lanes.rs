@@ -14,6 +14,9 @@ use crate::{Access, AtomicOp, CastOp, Comparison, Edge, Op, Scalar, Space, Type,
 /// Keeps the optimiser from turning the loads that follow back into extractions.
 const SPILL: Access = Access { volatile: true, ..Access::to(Space::Private) };
 
+/// A guess that rests on more instructions is quicker to compute as a vector than again for each lane.
+const SHORT_GUESS: u8 = 7;
+
 /// Where the vectors are that some values are computed from.
 #[derive(Default)]
 pub(super) struct Spills {
@@ -111,7 +114,8 @@ impl Vectoriser<'_> {
     }
 
     pub(super) fn spill_into(&mut self, mut spills: Spills, values: &[Value]) -> Spills {
-        for &value in values.iter().filter(|&&value| self.shapes.of(value) == Shape::Varying) {
+        let is_quick = |&value: &Value| matches!(self.shapes.of(value), Shape::Linear { guess: ..=SHORT_GUESS, .. });
+        for &value in values.iter().filter(|value| !is_quick(value)) {
             let index = self.own_index_of(value);
             let vector = self.vector(index);
             self.spill_as(&mut spills, index, vector);

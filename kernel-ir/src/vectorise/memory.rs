@@ -11,6 +11,8 @@ use crate::{Access, BinaryOp, Comparison, Edge, Op, Space, Type, UnaryOp, Value}
 pub(super) const SPARSEST_SPAN: u64 = 4;
 /// No system's pages are smaller.
 const PAGE_BYTES: i64 = 4096;
+/// So few bytes seldom cross from one page to the next.
+const SHORT_SPAN: i64 = 64;
 const LINE_BYTES: u32 = 64;
 
 /// An access that may reach into a neighbouring object, which the optimiser must not reason about.
@@ -144,15 +146,30 @@ impl Vectoriser<'_> {
         self.either(holds, true, together, one_by_one).expect("both ways give the loaded vector")
     }
 
-    /// Lanes that are masked off may be read if they are in the same page as those that are not.
+    /// Lanes that are masked off may be read if they lie between active ones, or in the same page as one.
     fn may_read_all(&mut self, ty: Type, run: &Run) -> Value {
-        let reach = run.stride * i64::from(self.width - 1);
-        let bytes = reach.abs() + i64::from(ty.bytes());
-        if run.mask.is_none() || bytes > PAGE_BYTES / 4 {
-            return run.is_whole;
+        let Some(mask) = run.mask else { return run.is_whole };
+        let (last, size) = (i64::from(self.width - 1), i64::from(ty.bytes()));
+        let (reach, bits) = (run.stride * last, self.b.emit(Op::MaskBits, Type::I64, &[mask]));
+        if reach.abs() + size <= SHORT_SPAN {
+            let start = self.b.ptr_add_imm(run.first, reach.min(0));
+            let fits = self.is_in_one_page(start, reach.abs() + size);
+            return self.b.and(fits, run.is_linear);
         }
-        let start = self.b.ptr_add_imm(run.first, reach.min(0));
-        let fits = self.is_in_one_page(start, bytes);
+        let (first, above) = (self.b.bitcast(Type::I64, run.first), self.b.unary(UnaryOp::Clz, bits));
+        let ends = [(0, self.b.unary(UnaryOp::Ctz, bits)), (last, self.b.binary_imm(BinaryOp::Xor, above, 63))];
+        let [low, high] = ends.map(|(lane, active)| {
+            let outermost = if (lane == 0) == (run.stride > 0) { 0 } else { size - 1 };
+            let (edge, offset) = (
+                self.b.binary_imm(BinaryOp::Add, first, outermost),
+                self.b.binary_imm(BinaryOp::Mul, active, run.stride),
+            );
+            let (wanted, needed) =
+                (self.b.binary_imm(BinaryOp::Add, edge, lane * run.stride), self.b.add(edge, offset));
+            self.b.xor(wanted, needed)
+        });
+        let differing = self.b.or(low, high);
+        let fits = self.b.compare_imm(Comparison::ULt, differing, PAGE_BYTES);
         self.b.and(fits, run.is_linear)
     }
 

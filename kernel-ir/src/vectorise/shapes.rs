@@ -162,6 +162,7 @@ impl Shapes {
         }
         let is_repeatable = match op {
             Op::CallHost(host) => module.host_functions[host].pure,
+            Op::Fence => true,
             // Every work-item is yet to get a slot of its own.
             Op::Load(_) if matches!(function.op(function.root_of(args[0])), Op::SlotAddress(_)) => false,
             _ => !op.has_effect(),

@@ -420,7 +420,9 @@ impl Selector<'_> {
                 None
             }
             Op::Fence => {
-                self.emit(Code::Mfence, &[]);
+                // Any locked instruction orders ordinary accesses, in a fifth of the time that `mfence` takes.
+                let top = Arg::Memory(Address { base: Base::Outgoing, index: None, offset: 0 });
+                self.push(Kind::Locked(Code::Or_rm32_imm32), &[top, Arg::Imm(0, Width::Dword)]);
                 None
             }
             Op::Call(_) | Op::CallHost(_) | Op::Copy { .. } | Op::Zero { .. } => {

@@ -41,6 +41,8 @@ pub(super) fn binary(op: BinaryOp, ty: Type) -> Option<Mnemonic> {
         BinaryOp::Add => [Vpaddb, Vpaddw, Vpaddd, Vpaddq],
         BinaryOp::Sub => [Vpsubb, Vpsubw, Vpsubd, Vpsubq],
         BinaryOp::Mul => [INVALID, Vpmullw, Vpmulld, Vpmullq],
+        BinaryOp::SMulHigh => [INVALID, Vpmulhw, INVALID, INVALID],
+        BinaryOp::UMulHigh => [INVALID, Vpmulhuw, INVALID, INVALID],
         BinaryOp::SMulHalves => [INVALID, INVALID, INVALID, Vpmuldq],
         BinaryOp::UMulHalves => [INVALID, INVALID, INVALID, Vpmuludq],
         BinaryOp::SMin => [Vpminsb, Vpminsw, Vpminsd, Vpminsq],

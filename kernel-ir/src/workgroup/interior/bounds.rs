@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::decisions::{Bound, Decision, Finder, Form, Outcome};
+use super::decisions::{Bound, Decision, Finder, Form};
 use crate::BinaryOp::*;
 use crate::Comparison::*;
 use crate::passes::Counter;
@@ -17,9 +17,8 @@ pub(super) fn solve(finder: &Finder<'_>, gate: &[Decision]) -> Function {
     let mut b = Builder::numbered(region.successor(&region.param_types(), Type::new(Scalar::I64, 4)));
     let (start, end) = (b.int(Type::I64, 0), b.int(Type::I64, FAR));
     let mut solver = Solver { b, finder, copies: FxHashMap::default(), start, end, is_exact: true };
-    let (quotients, others): (Vec<&Decision>, Vec<_>) =
-        finder.decisions.iter().partition(|decision| matches!(decision.outcome, Outcome::SameQuotient));
-    quotients.iter().for_each(|decision| solver.require_quotient(decision.value));
+    let divisions = finder.decisions.iter().filter_map(|decision| Some((decision.linear, decision.division()?)));
+    divisions.for_each(|(linear, division)| solver.require_quotient(linear, division.divisor));
     let period_end = std::mem::replace(&mut solver.end, end);
     solver.is_exact = true;
     solver.copies.clear();
@@ -27,7 +26,11 @@ pub(super) fn solve(finder: &Finder<'_>, gate: &[Decision]) -> Function {
     let useful_end = if solver.is_exact { solver.end } else { end };
     (solver.start, solver.end) = (start, period_end);
     solver.copies.clear();
-    others.iter().for_each(|decision| solver.require(decision));
+    finder
+        .decisions
+        .iter()
+        .filter(|decision| decision.division().is_none())
+        .for_each(|decision| solver.require(decision));
     // Once a demand has failed, later bounds may have wrapped. The caller must be able to add to them.
     let [end, useful_end, period_end] =
         [solver.end, useful_end, period_end].map(|end| solver.b.binary_imm(SMax, end, -FAR));
@@ -73,6 +76,14 @@ impl Solver<'_> {
         };
         self.copies.insert((value, at_last), copy);
         copy
+    }
+
+    /// A constant is made of type `ty`.
+    fn bound(&mut self, bound: Bound, ty: Type) -> Value {
+        match bound {
+            Bound::Value(bound) => self.evaluate(bound, false),
+            Bound::Constant(bound) => self.b.int(ty, bound),
+        }
     }
 
     fn last_of(&mut self, counter: &Counter) -> Value {
@@ -142,11 +153,11 @@ impl Solver<'_> {
     }
 
     /// Ends the run where the quotient of a division changes.
-    fn require_quotient(&mut self, division: Value) {
-        let &[linear, divisor] = self.finder.region.args(division) else { return };
+    fn require_quotient(&mut self, linear: Value, divisor: Bound) {
         let (first, zero) = (self.unwrapped(linear, false, true), self.b.int(Type::I64, 0));
         self.demand(SLe, zero, first);
-        let [dividend, divisor] = [linear, divisor].map(|operand| self.evaluate(operand, false));
+        let dividend = self.evaluate(linear, false);
+        let divisor = self.bound(divisor, self.b.ty(dividend));
         let [remainder, divisor] = [self.b.binary(URem, dividend, divisor), divisor]
             .map(|narrow| self.b.resize_int(narrow, Scalar::I64, true));
         let left = self.b.sub(divisor, remainder);
@@ -156,10 +167,7 @@ impl Solver<'_> {
 
     fn require(&mut self, decision: &Decision) {
         let &Decision { linear, is_below, signed, .. } = decision;
-        let bound = match decision.bound {
-            Bound::Value(bound) => self.evaluate(bound, false),
-            Bound::Constant(bound) => self.b.int(Type::I64, bound),
-        };
+        let bound = self.bound(decision.bound, Type::I64);
         let mut bound = self.b.resize_int(bound, Scalar::I64, signed);
         bound = self.b.binary_imm(if signed { SMin } else { UMin }, bound, 2 * FAR);
         bound = self.b.binary_imm(SMax, bound, -2 * FAR);

@@ -15,6 +15,7 @@ const NEAR_EDGE: i64 = 16;
 /// The most conditions that are decided.
 const CONDITION_LIMIT: usize = 200;
 const SHORTEST_PERIOD: i64 = 24;
+const SHORTEST_SHIFT: i64 = 6;
 /// A test of the row is decided if it goes the other way in no more than one row in this many.
 const EDGE_ROW_RARITY: i64 = 24;
 
@@ -24,8 +25,14 @@ pub(super) enum Outcome {
     Operand(usize),
     /// The first operand plus this.
     Offset(i64),
-    /// A division whose quotient stays the same.
-    SameQuotient,
+    SameQuotient(Division),
+}
+
+/// A division of an id, however it is written.
+#[derive(Clone, Copy)]
+pub(super) struct Division {
+    pub divisor: Bound,
+    pub gives_remainder: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -46,6 +53,12 @@ pub(super) struct Decision {
     pub signed: bool,
 }
 
+impl Decision {
+    pub fn division(&self) -> Option<Division> {
+        if let Outcome::SameQuotient(division) = self.outcome { Some(division) } else { None }
+    }
+}
+
 /// What an integer depends on.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum Form {
@@ -61,6 +74,8 @@ pub(super) enum Form {
 pub(super) struct Finder<'a> {
     pub region: &'a Function,
     shapes: &'a Shapes,
+    /// Whether shifts and masks count as divisions.
+    sees_shifts: bool,
     pub forms: SecondaryMap<Value, Form>,
     pub counters: FxHashMap<Value, Counter>,
     /// The instructions that each block dominates, weighted by their loops.
@@ -72,7 +87,7 @@ pub(super) struct Finder<'a> {
 }
 
 impl<'a> Finder<'a> {
-    pub fn new(region: &'a Function, shapes: &'a Shapes) -> Self {
+    pub fn new(region: &'a Function, shapes: &'a Shapes, sees_shifts: bool) -> Self {
         let (loops, homes) = (&shapes.loops, region.homes());
         let counters = loops
             .all()
@@ -80,7 +95,7 @@ impl<'a> Finder<'a> {
             .map(|counter| (counter.param, counter))
             .collect();
         let (forms, weights, wishes, selects, decisions) = Default::default();
-        let mut this = Self { region, shapes, forms, counters, weights, wishes, selects, decisions };
+        let mut this = Self { region, shapes, sees_shifts, forms, counters, weights, wishes, selects, decisions };
         for value in
             region.values.keys().filter(|&value| region.is_floating(value) || homes[value] == Some(Function::ENTRY))
         {
@@ -149,8 +164,8 @@ impl<'a> Finder<'a> {
                 )
             }
             _ if counter.is_some() => return None,
-            Op::Binary(SDiv | UDiv) if self.divides_row(value) => return Some(Form::Fixed),
-            Op::Binary(SRem | URem) if self.divides_row(value) => (x, None),
+            _ if self.row_division(value).is_some_and(|it| !it.gives_remainder) => return Some(Form::Fixed),
+            _ if self.row_division(value).is_some() => (x, None),
             Op::Binary(Mul) => (x.checked_mul(region.signed_constant(args[1])?)?, None),
             Op::Binary(Shl) => (x.checked_mul(1i64.checked_shl(region.constant(args[1])? as u32)?)?, None),
             Op::Cast(CastOp::Trunc | CastOp::SExt | CastOp::ZExt) => (x, None),
@@ -161,17 +176,23 @@ impl<'a> Finder<'a> {
             .then_some(Form::Linear(stride, counter))
     }
 
-    /// Whether `value` divides an id into periods that are likely to be longer than a gang.
-    fn divides_row(&self, value: Value) -> bool {
-        let (Op::Binary(op), &[linear, divisor]) = (self.region.op(value), self.region.args(value)) else {
-            return false;
+    /// How `value` divides an id into periods, if those are likely to be longer than a gang.
+    fn row_division(&self, value: Value) -> Option<Division> {
+        let (Op::Binary(op), &[linear, right]) = (self.region.op(value), self.region.args(value)) else { return None };
+        let constant = self.region.signed_constant(right);
+        let power = |exponent: i64| {
+            let is_long = (SHORTEST_SHIFT..self.region.ty(value).scalar.bits() as i64 - 1).contains(&exponent);
+            (self.sees_shifts && is_long).then(|| Bound::Constant(1 << exponent))
         };
-        let is_long = self.region.signed_constant(divisor).is_none_or(|divisor| divisor >= SHORTEST_PERIOD);
-        op.is_division()
-            && self.forms[linear] == Form::Linear(1, None)
-            && self.forms[divisor] == Form::Fixed
-            && is_long
-            && self.period(value).is_none()
+        let divisor = match op {
+            LShr | AShr => power(constant?)?,
+            And => power(constant.filter(|mask| mask & mask.wrapping_add(1) == 0)?.trailing_ones().into())?,
+            _ if op.is_division() && constant.is_none_or(|divisor| divisor >= SHORTEST_PERIOD) => Bound::Value(right),
+            _ => return None,
+        };
+        let divides_row = self.forms[linear] == Form::Linear(1, None) && self.forms[right] == Form::Fixed;
+        let division = Division { divisor, gives_remainder: matches!(op, SRem | URem | And) };
+        (divides_row && self.period(value).is_none()).then_some(division)
     }
 
     /// Notes that `condition` is expected to be `truth`, and what follows for its parts.
@@ -245,7 +266,8 @@ impl<'a> Finder<'a> {
         };
         let Range { min, max } = self.region.range(decision.linear);
         let beyond = |bound: i64| if decision.is_below { max.saturating_sub(bound) } else { bound.saturating_sub(min) };
-        (decision.signed || min >= 0) && bound.is_some_and(|bound| beyond(bound) <= (max - min) / EDGE_ROW_RARITY)
+        let wrapped = if decision.signed { 0 } else { -min.min(0) };
+        bound.is_some_and(|bound| beyond(bound).max(wrapped) <= (max - min) / EDGE_ROW_RARITY)
     }
 
     /// The blocks that can still run once `decisions` are made.
@@ -321,7 +343,7 @@ impl<'a> Finder<'a> {
             .map(|range| range.min.midpoint(range.max));
         let is_far_edge = region.signed_constant(bound).is_none_or(|bound| bound > middle.unwrap_or(NEAR_EDGE));
         let (outcome, is_below, is_strict, signed) = match region.op(value) {
-            _ if self.divides_row(value) => (Outcome::SameQuotient, true, true, true),
+            _ if let Some(division) = self.row_division(value) => (Outcome::SameQuotient(division), true, true, true),
             Op::Binary(op) if op.is_min_max() => {
                 (Outcome::Operand(side), matches!(op, SMin | UMin), false, matches!(op, SMin | SMax))
             }

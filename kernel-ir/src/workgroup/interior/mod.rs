@@ -10,7 +10,7 @@ mod decisions;
 
 use rustc_hash::FxHashMap;
 
-use self::decisions::{Finder, Outcome};
+use self::decisions::{Bound, Decision, Division, Finder, Outcome};
 use crate::BinaryOp::*;
 use crate::passes::{Effort, Rules, copy, optimise};
 use crate::vectorise::Shapes;
@@ -31,8 +31,17 @@ pub(super) struct Interior {
 /// `state` is the parameter through which a region writes what is the same for every work-item. Without `tests_rows`,
 /// the bounds are more often constants.
 pub(super) fn interior(region: &Function, shapes: &Shapes, state: Option<Value>, tests_rows: bool) -> Option<Interior> {
-    let mut finder = Finder::new(region, shapes);
-    finder.find(tests_rows);
+    let find = |sees_shifts| {
+        let mut finder = Finder::new(region, shapes, sees_shifts);
+        finder.find(tests_rows);
+        finder
+    };
+    // Gangs fit into a period that is a power of two anyway, so it matters only if something tests a place in it.
+    let tests = |finder: &Finder<'_>| finder.decisions.iter().filter(|it| it.division().is_none()).count();
+    let mut finder = find(tests_rows);
+    if finder.decisions.iter().filter_map(Decision::division).any(|it| matches!(it.divisor, Bound::Constant(_))) {
+        finder = std::cmp::max_by_key(finder, find(false), tests);
+    }
     if finder.decisions.is_empty() {
         return None;
     }
@@ -48,7 +57,7 @@ pub(super) fn interior(region: &Function, shapes: &Shapes, state: Option<Value>,
         .iter()
         .filter(|decision| finder.stride(decision.linear) != 0)
         .any(|decision| !matches!(decision.outcome, Outcome::Truth(_)) || finder.selects.contains(&decision.value));
-    let is_periodic = finder.decisions.iter().any(|decision| matches!(decision.outcome, Outcome::SameQuotient));
+    let is_periodic = finder.decisions.iter().any(|decision| decision.division().is_some());
     Some(Interior { function, bounds, is_periodic, bends_indexes })
 }
 
@@ -67,16 +76,17 @@ impl Rules for Decided {
         Some(match *self.0.get(&value)? {
             Outcome::Truth(truth) => b.boolean(truth),
             Outcome::Operand(index) => args[index],
-            Outcome::SameQuotient => {
-                let quotient = b.binary(UDiv, args[0], args[1]);
+            Outcome::SameQuotient(Division { divisor, gives_remainder }) => {
+                let divisor = if let Bound::Constant(it) = divisor { b.int(source.ty(value), it) } else { args[1] };
+                let quotient = b.binary(UDiv, args[0], divisor);
                 let quotient = b.emit(Op::Agreed, b.ty(quotient), &[quotient]);
-                if matches!(source.op(value), Op::Binary(SDiv | UDiv)) {
+                if !gives_remainder {
                     return Some(quotient);
                 }
-                let whole = b.mul(quotient, args[1]);
+                let whole = b.mul(quotient, divisor);
                 let (next, remainder) = (b.values.next_key(), b.sub(args[0], whole));
                 if remainder >= next {
-                    b.ranges[remainder] = Some(Range { min: 0, max: b.range(args[1]).max.max(1) - 1 });
+                    b.ranges[remainder] = Some(Range { min: 0, max: b.range(divisor).max.max(1) - 1 });
                 }
                 remainder
             }
