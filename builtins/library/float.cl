@@ -100,8 +100,21 @@ $T fmod($T x, $T y) {
 }
 
 $T remquo($T x, $T y, int$N *quotient) {
+    $T b = fabs(y), rest = fabs(fmod(x, y)), whole = trunc(fabs(x) / b);
+    whole = fma(-whole, b, fabs(x)) < 0 ? whole - 1 : whole;
+    $C rounds_up = (rest > b - rest) | ((rest == b - rest) & (trunc(whole * 0.5f) != whole * 0.5f));
+    $T result = __clift_flip_sign(rounds_up ? rest - b : rest, as_$U(x));
+    $C is_rare = !((whole < #INTEGERS - 1) & (b <= $LIMITS_MAX));
+    whole = rounds_up ? whole + 1 : whole;
+    *quotient = convert_int$N(__clift_flip_sign(fma(trunc(whole * 0x1p-7f), -128, whole), as_$U(x) ^ as_$U(y)));
+    if (!__clift_anywhere(is_rare)) return result;
     *quotient = __clift_host_remquo_quotient(x, y);
-    return remainder(x, y);
+    return __clift_host_remainder(x, y);
+}
+
+$T remainder($T x, $T y) {
+    int$N quotient;
+    return remquo(x, y, &quotient);
 }
 
 @for float double; half-via-float; ulp 0.5

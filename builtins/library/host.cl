@@ -1,12 +1,6 @@
 // Functions that the device computes, one lane at a time and in double precision: those that kernels seldom call, and
 // the rare ranges of the others.
 
-@for float double; half-via-float; host; ulp 0
-$T remainder($T x, $T y);
-
-@for float double; half-via-float; host; ulp 16
-$T rootn($T x, int$N n);
-
 @for double; host; ulp 16
 $T tgamma($T x);
 
@@ -27,6 +21,7 @@ $T __clift_host_$name($T x);
 $T __clift_host_pow($T x, $T y);
 $T __clift_host_pown($T x, int$N n);
 $T __clift_host_fmod($T x, $T y);
+$T __clift_host_remainder($T x, $T y);
 $T __clift_host_ldexp($T x, int$N n);
 int$N __clift_host_remquo_quotient($T x, $T y);
 int$N __clift_host_lgamma_sign($T x);

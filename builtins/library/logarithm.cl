@@ -165,6 +165,16 @@ $T pown($T x, int$N n) {
     return result;
 }
 
+$T rootn($T x, int$N n) {
+    $T degree = convert_$T(n), power = 1 / degree;
+    $T root = pow(fabs(x), power);
+    // The logarithm of `x` magnifies what the rounding of `power` lost.
+    $T lost = fma(-power, degree, 1) * power;
+    root = isnormal(root) ? fma(root, lost * log(fabs(x)), root) : root;
+    $T even_root = (x < 0) | (degree == 0) ? ($T)NAN : root;
+    return convert_$T(n & 1) != 0 ? copysign(root, x) : even_root;
+}
+
 // log(gamma(x)) for a positive `x`, by Stirling's series at x + 6. Doubles leave room for what cancels, in a float.
 @for double
 $T __clift_log_gamma($T x) {

@@ -65,7 +65,7 @@ $T cospi($T x) { return __clift_sinpi_near_zero(0.5f - fabs(__clift_half_turns(x
 @for float double; half-via-float; ulp 5
 $T tan($T x) {
     $T result = __clift_tan(x);
-    $C is_rare = fabs(x) > #REDUCIBLE;
+    $C is_rare = fabs(x) > #TAN_REDUCIBLE;
     if (__clift_anywhere(is_rare)) result = is_rare ? __clift_host_tan(x) : result;
     return result;
 }

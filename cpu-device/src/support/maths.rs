@@ -27,7 +27,6 @@ host_functions! {
     fn cbrt(x: f64) -> f64 = libm::cbrt(x);
     fn pow(x: f64, y: f64) -> f64 = libm::pow(x, y);
     fn pown(x: f64, n: i32) -> f64 = libm::pow(x, n.into());
-    fn rootn(x: f64, n: i32) -> f64 = nth_root(x, n);
     fn ldexp(x: f64, n: i32) -> f64 = libm::scalbn(x, n);
     fn fmod(x: f64, y: f64) -> f64 = libm::fmod(x, y);
     fn remainder(x: f64, y: f64) -> f64 = libm::remainder(x, y);
@@ -35,20 +34,4 @@ host_functions! {
     fn tgamma(x: f64) -> f64 = libm::tgamma(x);
     fn lgamma(x: f64) -> f64 = libm::lgamma(x);
     fn lgamma_sign(x: f64) -> i32 = if x <= 0.0 && x == x.floor() { 0 } else { libm::lgamma_r(x).1 };
-}
-
-fn nth_root(x: f64, n: i32) -> f64 {
-    let is_odd = n % 2 != 0;
-    if n == 0 || (x < 0.0 && !is_odd) {
-        return f64::NAN;
-    }
-    let (magnitude, n) = (x.abs(), f64::from(n));
-    let power = n.recip();
-    let mut root = libm::pow(magnitude, power);
-    if root.is_normal() {
-        // The logarithm of `x` magnifies what the rounding of `power` lost.
-        let lost = libm::fma(-power, n, 1.0) * power;
-        root += root * (lost * libm::log(magnitude));
-    }
-    if is_odd { root.copysign(x) } else { root }
 }
