@@ -203,7 +203,10 @@ impl Generator<'_> {
             "neg" => ("- $0".into(), None),
             op @ ("<<" | ">>") => (format!("$0 {op} $1"), Some(format!("$0 {op} ($1 & {})", width - 1))),
             op @ ("/" | "%") if self.rng.bool() => {
-                (format!("$0 {op} ({name}){}", self.pick(&[2, 3, 4, 7, 10, 16, 100])), None)
+                let least = if ty.scalar.is_signed { -40 } else { 0 };
+                let short = format!("(($0 & ({name})127) + ({name}){least})");
+                let dividend = self.pick(&["$0", "$0", &short]);
+                (format!("{dividend} {op} ({name}){}", self.pick(&[2, 3, 4, 7, 10, 16, 100])), None)
             }
             op @ ("/" | "%") => {
                 let divisor = self.expression(ty, depth);
@@ -289,7 +292,9 @@ impl Generator<'_> {
         let counter = self.counters.last().map_or("y", String::as_str);
         let (axis, shift) = (self.rng.usize(..2), self.rng.i32(-3..=3));
         let (place, size) = (format!("{} + {shift}", ["x", "y"][axis]), SIZES[axis]);
-        let text = match self.rng.u32(0..18) {
+        let text = match self.rng.u32(0..20) {
+            18 => format!("({id} >> {})", 5 + number / 2),
+            19 => format!("(({id} + {shift}) & {})", (32 << (number / 2)) - 1),
             15 => format!("(({place} + {size}) % {size})"),
             16 => format!("clamp({place}, 0, {size} - 1)"),
             17 => format!("({place})"),

@@ -11,6 +11,7 @@ mod launch;
 mod oracle;
 mod program;
 mod statement;
+mod stores;
 mod sub_groups;
 mod types;
 

@@ -90,6 +90,8 @@ impl Generator<'_> {
             26 if loops => self.search(),
             27 if loops && self.rng.bool() => self.residue(),
             28 if loops && setting.loops == 0 => self.total(),
+            29 if loops => self.rival_stores(),
+            30 if self.has.atomics => Code { cl: "mem_fence(CLK_GLOBAL_MEM_FENCE);\n".into(), c: String::new() },
             _ => self.assignment(),
         }
     }
@@ -146,7 +148,7 @@ impl Generator<'_> {
     }
 
     /// Stores a new value to a place, or to some of its lanes.
-    fn store(&mut self, place: &Place, op: &str) -> Code {
+    pub(super) fn store(&mut self, place: &Place, op: &str) -> Code {
         let Place { code, ty } = place;
         if !ty.is_vector() {
             return Code::fill(&format!("$0 {op} $1;\n"), &[code, &self.value(*ty, 3)]);

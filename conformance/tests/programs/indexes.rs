@@ -40,7 +40,7 @@ const WRITES: [Formula<i32>; 6] = [
     ("(i & ~3) * 2 + (i & 3) + 4", |i, _, _| (i & !3) * 2 + (i & 3) + 4),
 ];
 
-const TESTS: [Formula<bool>; 8] = [
+const TESTS: [Formula<bool>; 10] = [
     ("1", |_, _, _| true),
     ("1", |_, _, _| true),
     ("1", |_, _, _| true),
@@ -48,6 +48,8 @@ const TESTS: [Formula<bool>; 8] = [
     ("(uint)(i + d) < n", |i, d, n| (0..n).contains(&(i + d))),
     ("i > 0 && i != n - 1", |i, _, n| i > 0 && i != n - 1),
     ("i == 0 || i >= n - 2", |i, _, n| i == 0 || i >= n - 2),
+    ("(i & 63) + d > 0", |i, d, _| (i & 63) + d > 0),
+    ("(i & 127) < 126 && i >> 7 == 0", |i, _, _| i < 126),
     ("i % 3 != 1", |i, _, _| i % 3 != 1),
 ];
 

@@ -1,11 +1,12 @@
 //! Kernels of the shapes that real programs and code generators bring, each run as every kind of code.
 
+mod arithmetic;
 mod extremes;
 mod generated;
 mod idioms;
 mod indexes;
 mod loops;
-mod residues;
+mod stores;
 
 use std::{env, thread};
 

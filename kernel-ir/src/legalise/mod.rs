@@ -3,12 +3,12 @@
 //! In legalised code:
 //! - There is no `F16` (but for the operands of [`Target::half_casts`]), and no vector of `Bool` or `Ptr`. A mask is
 //!   a vector of integers that are 0 or -1.
-//! - Every vector is 16, 32 or 64 bytes, and at most [`Target::vector_bytes`]. A shorter one lies in the low lanes, and a conversion
-//!   between lanes of different widths uses only the low lanes of its 16-byte side.
+//! - Every vector is 16, 32 or 64 bytes, and at most [`Target::vector_bytes`]. A shorter one lies in the low lanes, and
+//!   a conversion between lanes of different widths uses only the low lanes of its 16-byte side.
 //! - Vectors have no division, `Rotl` or bit counts, no `MulHigh` but of `I32` where registers have 16 bytes and of
-//!   `I16` where they have more, no `Mul` or shift of `I8`, no `AShr`, minimum,
-//!   maximum or `Abs` of `I64`, and saturate only `I8` and `I16`. A shift count is in range, and a constant or a `Splat`, unless
-//!   [`Target::lane_shifts`]. Integers compare by `Eq` and `SLt` alone, and only `I32` converts to and from floats.
+//!   `I16` where they have more, no `Mul` or shift of `I8`, no `AShr`, minimum, maximum or `Abs` of `I64`, and saturate
+//!   only `I8` and `I16`. A shift count is in range, and a constant or a `Splat`, unless [`Target::lane_shifts`].
+//!   Integers compare by `Eq` and `SLt` alone, and only `I32` converts to and from floats.
 //!   [`Target::full_integers`] lifts much of this.
 //! - `Extract` and `Insert` take 16-byte vectors, `Build` is constant, and `MaskBits` takes no `I16` without
 //!   [`Target::mask_registers`].

@@ -420,7 +420,7 @@ impl Selector<'_> {
                 None
             }
             Op::Fence => {
-                // Any locked instruction orders ordinary accesses, in a fifth of the time that `mfence` takes.
+                // Any locked instruction orders ordinary accesses, and is quicker than `mfence`.
                 let top = Arg::Memory(Address { base: Base::Outgoing, index: None, offset: 0 });
                 self.push(Kind::Locked(Code::Or_rm32_imm32), &[top, Arg::Imm(0, Width::Dword)]);
                 None
