@@ -90,7 +90,7 @@ impl Generator<'_> {
             26 if loops => self.search(),
             27 if loops && self.rng.bool() => self.residue(),
             28 if loops && setting.loops == 0 => self.total(),
-            29 if loops => self.rival_stores(),
+            29 if loops => self.branching_stores(),
             30 if self.has.atomics => Code { cl: "mem_fence(CLK_GLOBAL_MEM_FENCE);\n".into(), c: String::new() },
             _ => self.assignment(),
         }

@@ -5,7 +5,7 @@ use super::program::{Generator, Place};
 use super::types::UINT;
 
 impl Generator<'_> {
-    pub(super) fn rival_stores(&mut self) -> Code {
+    pub(super) fn branching_stores(&mut self) -> Code {
         let mut places = [(); 2].map(|()| Place { code: self.cell(), ty: UINT.times(1) });
         // No NaN may stay in memory, since its payload is not defined.
         let uses_stream = !self.launch.stream_type.scalar.is_float && self.rng.bool();
